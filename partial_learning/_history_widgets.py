@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RewardDynamics', 'ConfidenceEvolution']
 
-# %% ../nbs/api/widget_recordings.ipynb #bdbbcef2
+# %% ../nbs/api/widget_recordings.ipynb #d5b8ae09
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,28 +17,9 @@ from numpy.typing import NDArray
 
 from ._widget import InteractiveFigure, control, pack, pack_pictures
 from .history import History
-from .plots import PALETTE, _shorten
+from .plots import PALETTE, _check_history, _shorten
 
-# %% ../nbs/api/widget_recordings.ipynb #1c786744
-def _check_history(history: object, name: str, method: str, curves: Sequence[str]) -> History:
-    """Validate that `history` has what a figure of a fit by `method` draws."""
-    if not isinstance(history, History):
-        raise TypeError(
-            f"{name} must be a History, got {type(history).__name__}. "
-            f"Pass the history_ of a fitted {method}, or History.load(path)."
-        )
-    if not history.curves.get("epoch"):
-        raise ValueError(f"{name} holds no epoch. Pass the history_ of a fitted {method}.")
-    if missing := [curve for curve in curves if curve not in history.curves]:
-        other = {"PAPG": "reward_dynamics(history)", "PMLMD": "confidence_evolution(history)"}
-        remedy = other.get(history.method, "") if history.method != method else ""
-        raise ValueError(
-            f"{name} comes from {history.method} and has no curve {missing[0]!r}, but this figure "
-            f"replays a fit of {method}. Use {remedy or 'history.to_frame().plot()'} for this one."
-        )
-    return history
-
-
+# %% ../nbs/api/widget_recordings.ipynb #4d079585
 def _evenly(n: int, most: int) -> NDArray[np.int64]:
     """At most `most` evenly spaced indices below `n`, with the first and the last."""
     return np.linspace(0, n - 1, min(n, most)).round().astype(np.int64)
@@ -113,7 +94,7 @@ class RewardDynamics(InteractiveFigure):
         given = dict(history) if isinstance(history, Mapping) else {"PAPG": history}
         self._runs = {
             str(name): _check_history(
-                run, "history" if run is history else f"history[{name!r}]", "PAPG", _REWARD_CURVES
+                run, "PAPG", _REWARD_CURVES, "history" if run is history else f"history[{name!r}]"
             )
             for name, run in given.items()
         }
@@ -181,7 +162,7 @@ class ConfidenceEvolution(InteractiveFigure):
     epoch = control(traitlets.CInt(min=0))
 
     def __init__(self, history: History) -> None:
-        self._history = _check_history(history, "history", "PMLMD", _CONFIDENCE_CURVES[:1])
+        self._history = _check_history(history, "PMLMD", ["mean_confidence"])
         if not history.frames.get("confidence") or not len(history.rows):
             raise ValueError("history holds no confidences. Pass the history_ of a fitted PMLMD.")
         sizes = np.cumsum(history.observed.sum(axis=1)) * len(history.frame_epochs)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AnnotationFigure', 'ProblemFigure', 'RewardExplorer', 'GradientNoise', 'MetaStep']
 
-# %% ../nbs/api/widget_toys.ipynb #6311354d
+# %% ../nbs/api/widget_toys.ipynb #ea871b97
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,10 +17,10 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 from traitlets import Bool, Enum, Float, Int, List
 
-from ._checks import Seed, check_labels, make_rng, to_numpy
+from ._checks import Seed, check_labels, check_pictures, make_rng, to_numpy
 from ._widget import InteractiveFigure, control, pack, pack_pictures
 from .annotation import add_candidates, hide_positives
-from .plots import _CHIPS, PALETTE, _check_pictures, _shorten
+from .plots import _CHIPS, PALETTE, _shorten
 
 # %% ../nbs/api/widget_toys.ipynb #5c777f2c
 _MAX_ENTRIES, _MAX_PICTURES = 20_000, 48
@@ -55,19 +55,14 @@ class _PictureFigure(InteractiveFigure):
     def __init__(
         self, images: ArrayLike, Y: ArrayLike, label_names: Sequence[object] | None, seed: Seed, **state: Any
     ) -> None:
-        truth, images = check_labels(Y, "Y"), to_numpy(images)
+        truth = check_labels(Y, "Y")
         n, q = truth.shape
-        if images.ndim < 3 or images.shape[3:] not in ((), (3,)) or len(images) != n:
-            raise ValueError(
-                f"images must hold one picture per row of Y, shaped ({n}, height, width) "
-                f"or ({n}, height, width, 3); got {images.shape}."
-            )
         names = [str(name) for name in (range(q) if label_names is None else label_names)]
         if len(names) != q:
             raise ValueError(f"label_names has {len(names)} names but Y has {q} labels. Give one per column.")
         self._truth = truth[: max(_MAX_ENTRIES // q, 1)]
         rows = self._choose_rows()
-        self._pictures = (255 * _check_pictures(images[rows], len(rows))).round().astype(np.uint8)
+        self._pictures = (255 * check_pictures(images, n, chosen=rows)).round().astype(np.uint8)
         rng = make_rng(seed)
         self._lots = _lots(
             self._truth, int(seed if isinstance(seed, int | np.integer) else rng.integers(2**31))
@@ -78,7 +73,7 @@ class _PictureFigure(InteractiveFigure):
             "truth": pack(self._truth),
             "lots": pack(self._lots),
             "pictures": pack_pictures(self._pictures, side=128, budget=130_000),
-            "grey": images.ndim == 3,
+            "grey": self._pictures.ndim == 3,
         }
         super().__init__(data, **state)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PALETTE', 'use_style', 'show_pictures', 'plot_reward_dynamics', 'plot_confidences']
 
-# %% ../nbs/api/plots.ipynb #a21edc0a
+# %% ../nbs/api/plots.ipynb #37152f13
 import io
 import sys
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from ._checks import check_labels, to_numpy
+from ._checks import check_labels, check_pictures
 from .history import History
 
 # %% ../nbs/api/plots.ipynb #bc4c818c
@@ -175,24 +175,6 @@ def _lay_out_chips(
     return placed
 
 
-def _check_pictures(images: ArrayLike, n_rows: int) -> NDArray[Any]:
-    pictures = to_numpy(images)
-    if pictures.ndim < 3 or pictures.shape[3:] not in ((), (3,)) or len(pictures) != n_rows:
-        raise ValueError(
-            f"images must hold one picture per row of Y, shaped ({n_rows}, height, width) "
-            f"or ({n_rows}, height, width, 3); got {pictures.shape}."
-        )
-    if n_rows > _MAX_PICTURES:
-        raise ValueError(
-            f"{n_rows} pictures do not fit one figure. Pass at most {_MAX_PICTURES}: images[:12], Y[:12]."
-        )
-    if pictures.dtype == np.uint8:
-        return pictures.astype(np.float64) / 255
-    if not ((pictures >= 0) & (pictures <= 1)).all():
-        raise ValueError("images must be uint8, or lie between 0 and 1. Rescale them first.")
-    return pictures.astype(np.float64)
-
-# %% ../nbs/api/plots.ipynb #e686ca9e
 def show_pictures(
     images: ArrayLike,  # (n, height, width[, 3]); bytes, or floats in [0, 1]; at most 48 pictures
     Y: ArrayLike,  # (n, q) true labels
@@ -208,7 +190,11 @@ def show_pictures(
     names = [_shorten(name) for name in (range(q) if label_names is None else label_names)]
     if len(names) != q:
         raise ValueError(f"label_names has {len(names)} names but Y has {q} labels. Give one per column.")
-    pictures = _check_pictures(images, n)
+    pictures = check_pictures(images, n, chosen=np.s_[:_MAX_PICTURES])
+    if n > _MAX_PICTURES:
+        raise ValueError(
+            f"{n} pictures do not fit one figure. Pass at most {_MAX_PICTURES}: images[:12], Y[:12]."
+        )
 
     with _styled_figure(1, 1) as figure:
         ax = figure.add_subplot()
@@ -259,22 +245,28 @@ _LINES = {  # curve -> legend entry, colour, line style
 _MARKERS = {"-": "o", "--": "s", "-.": "^"}
 
 
-def _check_history(history: object, curve: str, method: str) -> None:
-    """Refuse anything but a history that has the curve by which `method` is known."""
+_FIGURES = {  # a curve by which a method is known -> the figures of its fits
+    "reward": "plot_reward_dynamics or reward_dynamics",
+    "mean_confidence": "plot_confidences or confidence_evolution",
+}
+
+
+def _check_history(history: object, method: str, curves: Sequence[str], name: str = "history") -> History:
+    """Refuse anything but a history with these curves, which a fit of `method` records."""
     if not isinstance(history, History):
         raise TypeError(
-            f"Expected a History, got {type(history).__name__}. "
+            f"{name} must be a History, got {type(history).__name__}. "
             f"Pass the history_ of a fitted {method}, or History.load(path)."
         )
-    if curve in history.curves:
-        return
-    if history.method == method and not history.curves:
-        raise ValueError("This history holds no epoch yet, so there is nothing to draw.")
-    others = {"reward": "Use plot_reward_dynamics.", "mean_confidence": "Use plot_confidences."}
-    remedy = next((hint for name, hint in others.items() if name in history.curves), "See its to_frame().")
-    raise ValueError(
-        f"This figure needs the history of a {method}, but got one of {history.method}. {remedy}"
-    )
+    if not history.curves.get("epoch"):
+        raise ValueError(f"{name} holds no epoch. Pass the history_ of a fitted {method}.")
+    if missing := [curve for curve in curves if curve not in history.curves]:
+        others = (use for curve, use in _FIGURES.items() if curve in history.curves and curve not in curves)
+        raise ValueError(
+            f"{name} comes from {history.method} and has no curve {missing[0]!r}, but this figure "
+            f"shows a fit of {method}. Use {next(others, 'history.to_frame().plot()')} for this one."
+        )
+    return history
 
 
 def _title(ax: Axes, title: str, legend: bool) -> None:
@@ -355,7 +347,7 @@ def plot_reward_dynamics(
     history: History,  # the `history_` of a fitted `PAPG`
 ) -> Figure:
     """Draw a PAPG fit by epoch: reward terms, recall weight, critic, enhanced labels and predictions."""
-    _check_history(history, "reward", "PAPG")
+    _check_history(history, "PAPG", ["reward"])
     curves = history.curves
     with _styled_figure(8, 4.9) as figure:
         axes = figure.subplots(2, 3, gridspec_kw={"hspace": 0.07})
@@ -434,7 +426,7 @@ def plot_confidences(
     history: History,  # the `history_` of a fitted `PMLMD`
 ) -> Figure:
     """Draw a PML-MD fit: confidences and losses by epoch, and the confidences of a sample of candidates."""
-    _check_history(history, "mean_confidence", "PMLMD")
+    _check_history(history, "PMLMD", ["mean_confidence"])
     curves, epochs = history.curves, np.array(history.frame_epochs)
     kept = len(epochs) - 1 if history.best_epoch is None else int(abs(epochs - history.best_epoch).argmin())
     frames = sorted({0, int(abs(epochs - epochs[kept] / 4).argmin()), kept})

@@ -139,9 +139,9 @@ def test_drawing_changes_no_global_setting():
 @pytest.mark.parametrize(
     ("plot", "history", "error", "message"),
     [
-        (plot_confidences, make_history("PAPG"), ValueError, "got one of PAPG. Use plot_reward_dynamics"),
-        (plot_reward_dynamics, make_history("PMLMD"), ValueError, "got one of PMLMD. Use plot_confidences"),
-        (plot_confidences, History("NegativeMode", [], [], [], S), ValueError, "NegativeMode.*to_frame"),
+        (plot_confidences, make_history("PAPG"), ValueError, "from PAPG.*Use plot_reward_dynamics"),
+        (plot_reward_dynamics, make_history("PMLMD"), ValueError, "from PMLMD.*Use plot_confidences"),
+        (plot_confidences, History("ASL", [], [], [], S, curves={"epoch": [1]}), ValueError, "ASL.*to_frame"),
         (plot_reward_dynamics, History("PAPG", [], [], [], S), ValueError, "no epoch"),
         (plot_reward_dynamics, PAPG(), TypeError, "got PAPG.*history_"),
         (plot_confidences, None, TypeError, "history_ of a fitted PMLMD"),
