@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['History']
 
-# %% ../nbs/api/history.ipynb #9410bfba
+# %% ../nbs/api/history.ipynb #4e7b3ed6
 import json
 import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -21,7 +20,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ._checks import to_numpy
+from ._atomic import replacing
+from ._checks import check_pictures, to_numpy
 
 # %% ../nbs/api/history.ipynb #f88c315b
 _FORMAT, _VERSION = "partial_learning.History", 1
@@ -64,18 +64,9 @@ class History:
         """A copy that carries the pictures of its rows, for figures to show."""
         images = to_numpy(images)
         n_rows = self.provenance.get("data", {}).get("rows", len(images))
-        if images.ndim < 3 or images.shape[3:] not in ((), (3,)) or len(images) != n_rows:
-            raise ValueError(
-                f"images must hold one picture per training row, shaped ({n_rows}, height, width) "
-                f"or ({n_rows}, height, width, 3); got {images.shape}."
-            )
-        pictures = images[self.rows]
-        if pictures.dtype != np.uint8:
-            if not ((pictures >= 0) & (pictures <= 1)).all():
-                raise ValueError("images must be uint8, or lie between 0 and 1. Rescale them first.")
-            pictures = (pictures * 255).round().astype(np.uint8)
+        pictures = check_pictures(images, n_rows, "training row", self.rows)
         copy = deepcopy(self)
-        copy.pictures = pictures
+        copy.pictures = (255 * pictures).round().astype(np.uint8)
         return copy
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -85,15 +76,8 @@ class History:
         arrays |= {name: getattr(self, name) for name in _ARRAYS if getattr(self, name) is not None}
         arrays |= {f"curves.{name}": np.array(curve, float) for name, curve in self.curves.items()}
         arrays |= {f"frames.{name}": np.stack(frames) for name, frames in self.frames.items()}
-        path = Path(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-        try:
-            with draft.open("wb") as file:
-                np.savez_compressed(file, **arrays)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(Path(path)) as file:
+            np.savez_compressed(file, **arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

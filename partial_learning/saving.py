@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = ['load_model']
 
-# %% ../nbs/api/saving.ipynb #5fa4bc86
+# %% ../nbs/api/saving.ipynb #275e8d89
 import hashlib
 import json
 import math
 import os
-import uuid
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, is_dataclass, replace
@@ -40,6 +39,7 @@ from partial_learning import (
     robust,
     structure,
 )
+from ._atomic import replacing
 from ._checks import check_choice
 from ._estimator import Model, _describe, _find_device
 from ._models import Link, Network, _FirstLayer, _Standardize
@@ -328,18 +328,10 @@ def _write_file(path: Path, content: _Node, arrays: dict[str, NDArray[Any]], ove
     packed = safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(metadata, arrays)})
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Name a file, such as {path / 'model.safetensors'}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(packed)
-            file.flush()
-            os.fsync(file.fileno())
-        if os.path.lexists(path) and not overwrite:
+    with replacing(path) as file:
+        file.write(packed)
+        if os.path.lexists(path) and not overwrite:  # asked last, since the file may have appeared meanwhile
             raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _read_file(path: Path) -> tuple[_Node, dict[str, NDArray[Any]]]:
@@ -458,8 +450,7 @@ def _rebuild(content: _Node, reader: _Reader) -> Model:
 
 
 def load_model(
-    path: str
-    | os.PathLike[str],  # a file that an estimator's `save` wrote, in this release or an earlier one
+    path: str | os.PathLike[str],  # from an estimator's `save`, in this release or an earlier one
     *,
     model: nn.Module | None = None,  # an instance of your own module, if the fit had one; it is copied
     link: Link | None = None,  # PAPG's `link`, if the fit had one
