@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['run_predict']
 
-# %% ../nbs/api/predict_command.ipynb #40a246cf
+# %% ../nbs/api/predict_command.ipynb #3b580c1f
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,10 +15,18 @@ import numpy as np
 import pandas as pd
 
 from ._files import counted
-from ._fit_command import MODEL, SUSPECTS, say
-from ._outputs import apart_from, as_field, drafts, move_all, write_csv
+from partial_learning._outputs import (
+    MODEL,
+    SUSPECTS,
+    VERDICTS,
+    apart_from,
+    as_field,
+    drafts,
+    move_all,
+    say,
+    write_csv,
+)
 from ._suspects import BLOCK_CELLS
-from ._verdicts import EARLIER
 from .saving import load_model
 
 # %% ../nbs/api/predict_command.ipynb #0d4c782d
@@ -54,7 +62,7 @@ def run_predict(
     path = path / MODEL if path.is_dir() else path
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist. Name the folder that fit wrote, or a saved model.")
-    _check_target(out, [file, path.with_name(SUSPECTS), path.with_name(EARLIER)], overwrite)
+    _check_target(out, [file, path.with_name(SUSPECTS), path.with_name(VERDICTS)], overwrite)
     model = load_model(path)
     if model.preprocessing_ is None:
         raise ValueError(

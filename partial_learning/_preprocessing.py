@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NewRows', 'Preprocessing', 'fit_preprocessing']
 
-# %% ../nbs/api/preprocessing.ipynb #8541028d
+# %% ../nbs/api/preprocessing.ipynb #29d78248
 import copy
 import os
 from collections import defaultdict
@@ -21,7 +21,7 @@ from scipy import sparse
 
 from ._cells import decimal_marks, read_numbers
 from ._encoders import Plan, encode, learn, require_all, summary
-from ._files import counted, some
+from ._files import counted, option, some
 from ._formats import compact, numbered
 from ._opening import open_source
 from ._source import Source, fold
@@ -350,7 +350,7 @@ def fit_preprocessing(
         unused = [f"{name} ({kind})" for name, (kind, _) in kinds.items() if kind != "label"]
         raise ValueError(
             f"{source.path} has no column to learn from{f', only {some(unused)}' if unused else ''}. "
-            "Add one, name one in text= (--text) or category= (--category), or put the pictures beside the table."
+            f"Add one, name one in {option('text', 'category')}, or put the pictures beside the table."
         )
     standardised, is_sparse = np.zeros(0, np.int64), any(map(sparse.issparse, blocks))
     if is_sparse:

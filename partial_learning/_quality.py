@@ -115,13 +115,12 @@ def estimate_quality(
 
 
 def by_label(model: AutoLearner, names: list[str]) -> pd.DataFrame:
-    """For each label, most common first: its rows in the file, by the model's estimate and as predicted."""
+    """For each label, most common first: its rows in the file and by the model's estimate, and its noise."""
     table = pd.DataFrame(
         {
             "label": names,
             "marked": model._tally["marked"],
             "believed": model.priors_ * len(model.confidence_),
-            "predicted": model._tally["predicted"],
             "rate": model.rates_,
         }
     )

@@ -13,9 +13,9 @@ import pandas as pd
 import pytest
 from browser import chromium, watch
 
-from partial_learning import AutoLearner, _fit_command, auto, load_model, read_dataset
+from partial_learning import AutoLearner, auto, load_model, read_dataset
 from partial_learning._cli import _parser, main
-from partial_learning._outputs import unescape, write_table
+from partial_learning._outputs import REPORT, unescape, write_table
 from partial_learning._quality import BOUND, estimate_quality
 
 TESTS = Path(__file__).parent
@@ -354,7 +354,7 @@ def test_predict_refuses_with_a_remedy(arguments, message, capsys):
 
 
 def test_the_report_stands_alone_and_fits_a_phone():
-    address = Path("out", _fit_command.REPORT).resolve().as_uri()
+    address = Path("out", REPORT).resolve().as_uri()
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 360, "height": 700})
         problems = watch(page, address)
