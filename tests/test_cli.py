@@ -1,7 +1,10 @@
 """The command line, run in this process. test_install.py runs it from a wheel."""
 
+import numpy as np
 import pytest
+import torch
 
+from partial_learning import _demo
 from partial_learning._cli import main
 
 
@@ -25,6 +28,30 @@ def test_an_unusable_folder_is_reported_before_training(tmp_path, capsys):
     assert main(["demo", "--out", str(tmp_path / "file")]) == 1
     printed = capsys.readouterr()
     assert "--out" in printed.err and not printed.out
+
+
+@pytest.mark.parametrize("allocate", [bytearray, np.empty, torch.empty])
+def test_a_lack_of_memory_gets_a_message(allocate, monkeypatch, capsys):
+    monkeypatch.setattr(_demo, "run_demo", lambda *_: allocate(2**59))  # beyond any address space
+    assert main(["demo"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "the memory ran out" in line and "fewer rows" in line and "()" not in line
+
+
+def test_a_fault_of_the_program_keeps_its_traceback(monkeypatch):
+    monkeypatch.setattr(_demo, "run_demo", lambda *_: torch.ones(2) + torch.ones(3))
+    with pytest.raises(RuntimeError, match="size"):
+        main(["demo"])
+
+
+@pytest.mark.parametrize("arguments", [["demo", "--quick", "--out=~/file"], ["course", "~/file"]])
+def test_a_tilde_that_the_shell_left_means_the_home_folder(arguments, tmp_path, monkeypatch, capsys):
+    (tmp_path / "file").touch()
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert main(arguments) == 1
+    assert str(tmp_path / "file") in capsys.readouterr().err and not (tmp_path / "~").exists()
 
 
 def test_no_command_shows_the_help(capsys):
