@@ -6,7 +6,7 @@
 __all__ = ['load_encoder', 'MarkedDocuments', 'Dreeam', 'dreeam_loss', 'States', 'encode_documents', 'cached_states',
            'Projection', 'PooledDocuments', 'FrozenDreeam']
 
-# %% ../nbs/api/document_models.ipynb #57de36d6
+# %% ../nbs/api/document_models.ipynb #8dcc877e
 import hashlib
 import json
 from collections.abc import Sequence
@@ -15,15 +15,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from filelock import FileLock
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.data import Dataset
 
+from ._cache import Arrays, cached
 from ._docred import RELATIONS, TYPES, Document
-from ._downloads import cache_folder
 from ._tasks import require
 from ._training import isolated_rng
 from partial_learning.relations import (
@@ -157,22 +156,13 @@ def cached_states(documents: Sequence[Document], encoder: str) -> States:
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     content = json.dumps([encoder, stamps, [(each.sentences, each.entities) for each in documents]])
     key = hashlib.sha256(content.encode()).hexdigest()[:24]
-    path = cache_folder() / "encodings" / f"documents-v{_VERSION}-{key}.npz"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                tokenizer, module = load_encoder(encoder)
-                module.to("cuda" if torch.cuda.is_available() else "cpu")
-                states, partial = encode_documents(documents, tokenizer, module), path.with_suffix(".part")
-                with partial.open("wb") as output:
-                    np.savez(output, entities=states.entities, contexts=states.contexts)
-                partial.replace(path)
-    try:
-        with path.open("rb") as stream, np.load(stream) as stored:
-            return States(stored["entities"], stored["contexts"])
-    except Exception as error:
-        raise OSError(f"{path} is damaged. Delete it, and it will be computed again.") from error
+
+    def build() -> Arrays:
+        tokenizer, module = load_encoder(encoder)
+        module.to("cuda" if torch.cuda.is_available() else "cpu")
+        return encode_documents(documents, tokenizer, module)._asdict()
+
+    return States(**cached(f"encodings/documents-v{_VERSION}-{key}", build))
 
 # %% ../nbs/api/document_models.ipynb #b9683fc1
 def _hints(document: Document) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -6,7 +6,7 @@
 __all__ = ['CIFAR_JPEG', 'COCO_6K', 'SCENES', 'CIFAR_CLASSES', 'SCENES_URL', 'ImageSet', 'find_archive', 'read_cifar10',
            'parse_instances', 'read_coco', 'read_coco_6k', 'read_scenes']
 
-# %% ../nbs/api/image_sets.ipynb #5818078a
+# %% ../nbs/api/image_sets.ipynb #d58b4716
 import hashlib
 import io
 import json
@@ -25,10 +25,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ._cache import Arrays, cached
 from ._checks import check_labels
 from ._downloads import DATA_VARIABLE, TIMEOUT, PinnedFile, cache_folder, data_folder
 from ._tasks import Labels, require
-from .vision import _Arrays, _cached, _Picture
+from .vision import _Picture
 
 # %% ../nbs/api/image_sets.ipynb #2365bc90
 @dataclass(frozen=True)
@@ -68,25 +69,25 @@ def _check(path: Path, name: str) -> None:
         )
 
 
-def _pack(files: Sequence[bytes]) -> _Arrays:
+def _pack(files: Sequence[bytes]) -> Arrays:
     return {"bytes": np.frombuffer(b"".join(files), np.uint8), "offsets": np.cumsum([0, *map(len, files)])}
 
 
-def _unpack(arrays: _Arrays) -> list[bytes]:
+def _unpack(arrays: Arrays) -> list[bytes]:
     return [arrays["bytes"][start:end].tobytes() for start, end in pairwise(arrays["offsets"])]
 
 # %% ../nbs/api/image_sets.ipynb #ab7671d7
 CIFAR_CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 
 
-def _cifar_splits(files: Sequence[_Picture], arrays: _Arrays) -> tuple[ImageSet, ImageSet]:
+def _cifar_splits(files: Sequence[_Picture], arrays: Arrays) -> tuple[ImageSet, ImageSet]:
     labels, n = np.eye(len(CIFAR_CLASSES), dtype=np.int8)[arrays["classes"]], int(arrays["n_test"])
     return ImageSet(files[n:], labels[n:], CIFAR_CLASSES), ImageSet(files[:n], labels[:n], CIFAR_CLASSES)
 
 
 @lru_cache(maxsize=1)
 def _read_cifar_jpeg(path: Path) -> tuple[ImageSet, ImageSet]:
-    def build() -> _Arrays:
+    def build() -> Arrays:
         with tarfile.open(path, "r|xz") as archive:
             files = {
                 tuple(member.name.split("/")[-3:]): stream.read()
@@ -102,11 +103,11 @@ def _read_cifar_jpeg(path: Path) -> tuple[ImageSet, ImageSet]:
         }
 
     _check(path, CIFAR_JPEG)
-    arrays = _cached(f"images/cifar10-jpeg-{_CHECKSUMS[CIFAR_JPEG][:16]}", build)
+    arrays = cached(f"images/cifar10-jpeg-{_CHECKSUMS[CIFAR_JPEG][:16]}", build)
     return _cifar_splits(_unpack(arrays), arrays)
 
 
-def _download_cifar() -> _Arrays:
+def _download_cifar() -> Arrays:
     source, folder = require("torchvision.datasets", "vision").CIFAR10, cache_folder() / "images"
     try:
         test, train = (source(folder, train=train, download=True) for train in (False, True))
@@ -123,7 +124,7 @@ def read_cifar10(
 ) -> tuple[ImageSet, ImageSet]:  # the training set and the test set, with one label for each class
     """CIFAR-10 in its official split."""
     if not jpeg:
-        arrays = _cached("images/cifar10", _download_cifar)
+        arrays = cached("images/cifar10", _download_cifar)
         return _cifar_splits(list(arrays["pixels"]), arrays)
     if (path := find_archive(CIFAR_JPEG)) is None:
         raise FileNotFoundError(f"Set {DATA_VARIABLE} to the folder that holds {CIFAR_JPEG}.")
@@ -133,7 +134,7 @@ def read_cifar10(
 def parse_instances(
     content: Any,  # a decoded instances_*.json
     keep_unmarked: bool = False,  # whether to keep the pictures without an annotation too
-) -> _Arrays:  # the "files", their "labels" (n_pictures, n_labels) and the "label_names"
+) -> Arrays:  # the "files", their "labels" (n_pictures, n_labels) and the "label_names"
     """The labels of each picture that has an annotation."""
     names = dict(sorted((category["id"], category["name"]) for category in content["categories"]))
     files = dict(sorted((image["id"], image["file_name"]) for image in content["images"]))
@@ -158,7 +159,7 @@ def parse_instances(
 
 # %% ../nbs/api/image_sets.ipynb #0a8cfa43
 def _read_instances(path: Path, folder: Path) -> ImageSet:
-    def build() -> _Arrays:
+    def build() -> Arrays:
         try:
             return parse_instances(json.loads(path.read_bytes()))
         except (ValueError, KeyError, TypeError) as error:
@@ -168,7 +169,7 @@ def _read_instances(path: Path, folder: Path) -> ImageSet:
 
     status = path.stat()
     key = hashlib.sha256(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}")).hexdigest()
-    arrays = _cached(f"images/coco-{key[:16]}", build)
+    arrays = cached(f"images/coco-{key[:16]}", build)
     files = [folder / name for name in arrays["files"].tolist()]
     return ImageSet(files, arrays["labels"], tuple(arrays["label_names"].tolist()))
 
@@ -230,7 +231,7 @@ _SCENES_SHA256 = (
 )
 
 
-def _open_scenes(source: Path | io.BytesIO, origin: object) -> _Arrays:
+def _open_scenes(source: Path | io.BytesIO, origin: object) -> Arrays:
     try:
         with ZipFile(source) as archive:
             (table,) = (
@@ -248,7 +249,7 @@ def _open_scenes(source: Path | io.BytesIO, origin: object) -> _Arrays:
     return _pack(files) | {"labels": labels, "label_names": np.array(names)}
 
 
-def _download_scenes() -> _Arrays:
+def _download_scenes() -> Arrays:
     import pooch
 
     content = io.BytesIO()
@@ -265,5 +266,5 @@ def _download_scenes() -> _Arrays:
 def read_scenes() -> ImageSet:
     """The photographs behind the `image` benchmark, sorted by class."""
     path = find_archive(SCENES)
-    arrays = _open_scenes(path, path) if path else _cached("images/natural-scenes", _download_scenes)
+    arrays = _open_scenes(path, path) if path else cached("images/natural-scenes", _download_scenes)
     return ImageSet(_unpack(arrays), arrays["labels"], tuple(arrays["label_names"].tolist()))

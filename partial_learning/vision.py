@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['Pictures', 'extract_features', 'BackboneClassifier', 'CNN13']
 
-# %% ../nbs/api/vision.ipynb #c21e90e6
+# %% ../nbs/api/vision.ipynb #7c9632de
 import hashlib
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
-from zipfile import BadZipFile
 
 import numpy as np
 import torch
@@ -25,8 +24,8 @@ from torch.nn import functional as F
 from torch.utils.data import Dataset
 from tqdm import tqdm
 
+from ._cache import Arrays, cached
 from ._checks import Seed, check_choice, check_number, make_rng
-from ._downloads import cache_folder
 from ._estimator import _find_device
 from ._tasks import require
 from ._training import isolated_rng
@@ -190,40 +189,6 @@ class _Backbone(nn.Module):
         features: Tensor = output[0] if isinstance(output, tuple) else output  # without auxiliary outputs
         return features
 
-# %% ../nbs/api/vision.ipynb #92a5ecf5
-_FORMAT = 1  # to be raised whenever the same key would give other arrays
-_Arrays = dict[str, NDArray[Any]]
-
-
-def _read_cache(path: Path) -> _Arrays | None:
-    """The stored arrays, or None if the file is absent, of another format, or fails its checksums."""
-    with suppress(OSError, ValueError, KeyError, EOFError, TypeError, RuntimeError, BadZipFile):
-        with path.open("rb") as stream, np.load(stream) as stored:
-            if stored.zip.testzip() is not None:  # reading alone could miss a damaged header
-                return None
-            arrays = dict(stored)
-        if arrays.pop("format") == _FORMAT:
-            return arrays
-    return None
-
-
-def _cached(name: str, build: Callable[[], _Arrays]) -> _Arrays:
-    """The arrays stored under this name. Of several processes that miss them, only one builds them."""
-    path = cache_folder() / f"{name}.npz"
-    if (arrays := _read_cache(path)) is not None:
-        return arrays
-    from filelock import FileLock
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if (arrays := _read_cache(path)) is None:
-            arrays, unfinished = build(), path.with_suffix(".part")
-            contents: dict[str, Any] = {"format": _FORMAT, **arrays}
-            with unfinished.open("wb") as stream:
-                np.savez(stream, **contents)
-            unfinished.replace(path)
-    return arrays
-
 # %% ../nbs/api/vision.ipynb #802045f8
 def extract_features(
     pictures: Pictures,
@@ -239,7 +204,7 @@ def extract_features(
         raise TypeError(f"pictures is a {type(pictures).__name__}. Pass Pictures(files).")
     check_number("batch_size", batch_size, 1, whole=True)
 
-    def build() -> _Arrays:
+    def build() -> Arrays:
         where, rows, parts = _find_device(device), range(len(pictures)), []
         with _seeded(0):
             network = _Backbone(backbone, pretrained).eval().to(where)
@@ -251,7 +216,7 @@ def extract_features(
         return {"features": np.concatenate(parts)}
 
     key = hashlib.sha256(f"{pictures._fingerprint()} {backbone} {bool(pretrained)}".encode()).hexdigest()
-    return _cached(f"features/{key[:32]}", build)["features"]
+    return cached(f"features/{key[:32]}", build)["features"]
 
 # %% ../nbs/api/vision.ipynb #b729d1c5
 def _augment(pictures: Tensor) -> Tensor:

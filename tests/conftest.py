@@ -3,7 +3,6 @@
 import copy
 import functools
 import os
-from pathlib import Path
 
 import pytest
 import torch
@@ -38,25 +37,36 @@ def no_downloads():
 
 
 @pytest.fixture(scope="session")
-def real_dataset():
-    """A function from a name to a Dataset, which never downloads.
+def need_data():
+    """A function that skips the test unless its data were found, or fails where the data are required.
 
-    If the files are absent the test skips, or fails where PARTIAL_LEARNING_REQUIRE_DATA is set.
+    Any value of PARTIAL_LEARNING_REQUIRE_DATA requires the downloadable sets, and `images` the rest too.
     """
+
+    def need(found, name, images=False):
+        if not found:
+            level = os.environ.get("PARTIAL_LEARNING_REQUIRE_DATA")
+            stop = pytest.fail if (level == "images" if images else level) else pytest.skip
+            stop(f"{name} is not on disk: set PARTIAL_LEARNING_DATA")
+        return found
+
+    return need
+
+
+@pytest.fixture(scope="session")
+def real_dataset(need_data):
+    """A function from a name to a Dataset, which never downloads."""
     load = functools.cache(datasets.load_dataset)
 
     def get(name):
-        if not all(_downloads.find_local(file) for file in datasets._FILES[name]):
-            reason = f"{name} is not on disk: set PARTIAL_LEARNING_DATA, or call load_dataset({name!r}) once"
-            (pytest.fail if os.environ.get("PARTIAL_LEARNING_REQUIRE_DATA") else pytest.skip)(reason)
+        need_data(all(map(_downloads.find_local, datasets._FILES[name])), name)
         return copy.deepcopy(load(name))
 
     return get
 
 
 @pytest.fixture(scope="session")
-def image_sets():
-    """Skip without the image sets, or fail where PARTIAL_LEARNING_REQUIRE_DATA is `images`."""
-    if not Path(os.environ.get("PARTIAL_LEARNING_DATA", ""), "images", "coco-6k.zip").exists():
-        reason = "the image sets are not on disk: set PARTIAL_LEARNING_DATA"
-        (pytest.fail if os.environ.get("PARTIAL_LEARNING_REQUIRE_DATA") == "images" else pytest.skip)(reason)
+def image_sets(need_data):
+    """All three image sets are on disk."""
+    for name in (_image_sets.CIFAR_JPEG, _image_sets.COCO_6K, _image_sets.SCENES):
+        need_data(_image_sets.find_archive(name), name, images=True)

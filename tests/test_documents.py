@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import json
 import math
-import os
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -200,24 +199,22 @@ def test_labels_and_model_agree_on_the_order_of_rows():
     np.testing.assert_array_equal(Y[:, RELATIONS.index("P19")], (head % 2 == 0) & (tail % 2 == 1))
 
 
-def real_documents(file):
-    if (path := _downloads.find_local(file)) is None:
-        reason = f"{file.name} is not on disk: set PARTIAL_LEARNING_DATA"
-        (pytest.fail if os.environ.get("PARTIAL_LEARNING_REQUIRE_DATA") else pytest.skip)(reason)
-    return read_documents(path)
+@pytest.fixture
+def real_documents(need_data):
+    return lambda file: read_documents(need_data(_downloads.find_local(file), file.name))
 
 
 @pytest.mark.parametrize(
     ("file", "counts"), [(_docred.DEV, (17284, 13362, 193232)), (_docred.TEST, (17448, 13627, 198670))]
 )
-def test_counts_of_redocred(file, counts):
+def test_counts_of_redocred(file, counts, real_documents):
     documents = real_documents(file)
     per_pair = label_matrix(documents).sum(axis=1)
     assert len(documents) == 500 and per_pair.max() <= 4
     assert (per_pair.sum(), np.count_nonzero(per_pair), len(per_pair)) == counts
 
 
-def test_docred_shares_no_title_with_the_test_file():
+def test_docred_shares_no_title_with_the_test_file(real_documents):
     documents = real_documents(_docred.ORIGINAL_TRAIN)
     assert len(documents) == 3053
     assert {triple.relation for each in documents for triple in each.triples} == set(range(96))
@@ -397,9 +394,8 @@ def test_cached_states_equal_live_ones_and_are_computed_once(encoders, cache, mo
 
     (path,) = cache.glob("*/*.npz")
     path.write_bytes(path.read_bytes()[:100])
-    with pytest.raises(OSError, match="damaged. Delete it"):
-        cached_states(DOCUMENTS, name)
-    assert len(cached_states(DOCUMENTS[:2], name).entities) == 16 and len(loads) == 2
+    assert len(cached_states(DOCUMENTS, name).entities) == 24 and len(loads) == 2
+    assert len(cached_states(DOCUMENTS[:2], name).entities) == 16 and len(loads) == 3
 
 
 def test_stored_contexts_reach_their_own_pairs(loaded):

@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from toy import needs_cuda
 
-from partial_learning import PAPG, vision
+from partial_learning import PAPG, _cache, vision
 from partial_learning.vision import CNN13, BackboneClassifier, Pictures, extract_features
 
 TINY = "timm/test_resnet"
@@ -167,17 +167,23 @@ def test_whatever_changes_the_features_misses_the_cache(files, cache):
 
 @pytest.mark.parametrize("damage", ["empty", "cut short", "one bit", "header", "other format"])
 def test_a_damaged_cache_is_rebuilt(cache, monkeypatch, damage):
-    vision._cached("entry", lambda: {"values": np.zeros(9000)})
+    _cache.cached("entry", lambda: {"values": np.zeros(9000)})
     content = bytearray((path := cache / "entry.npz").read_bytes())
     if damage == "other format":
-        monkeypatch.setattr(vision, "_FORMAT", vision._FORMAT + 1)
+        monkeypatch.setattr(_cache, "_FORMAT", _cache._FORMAT + 1)
     elif damage == "header":
         path.write_bytes(content.replace(b"(9000,)", b"(1000,)"))
     else:
         content[40_000] ^= 1
         path.write_bytes(content[: {"empty": 0, "cut short": 500, "one bit": None}[damage]])
-    assert vision._cached("entry", lambda: {"values": np.ones(2)})["values"].tolist() == [1, 1]
-    assert vision._cached("entry", dict)["values"].tolist() == [1, 1]
+    assert _cache.cached("entry", lambda: {"values": np.ones(2)})["values"].tolist() == [1, 1]
+    assert _cache.cached("entry", dict)["values"].tolist() == [1, 1]
+
+
+def test_an_entry_without_a_format_has_the_first(cache):
+    cache.mkdir()
+    np.savez(cache / "entry.npz", values=np.ones(2))
+    assert _cache.cached("entry", dict)["values"].tolist() == [1, 1]
 
 
 def test_an_interrupted_write_leaves_no_entry(cache, monkeypatch):
@@ -187,13 +193,13 @@ def test_an_interrupted_write_leaves_no_entry(cache, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(np, "savez", interrupted)
-        vision._cached("entry", dict)
+        _cache.cached("entry", dict)
     assert not (cache / "entry.npz").exists()
-    assert vision._cached("entry", lambda: {"values": np.ones(1)})["values"] == 1
+    assert _cache.cached("entry", lambda: {"values": np.ones(1)})["values"] == 1
 
 
 def test_workers_that_miss_the_cache_together_build_it_once(monkeypatch):
-    builds, read, missed, started = [], vision._read_cache, threading.Barrier(3), set()
+    builds, read, missed, started = [], _cache._read, threading.Barrier(3), set()
 
     def read_together(path):
         arrays = read(path)
@@ -203,9 +209,9 @@ def test_workers_that_miss_the_cache_together_build_it_once(monkeypatch):
         return arrays
 
     def work(worker):
-        return vision._cached("entry", lambda: builds.append(worker) or {"by": np.array(worker)})["by"]
+        return _cache.cached("entry", lambda: builds.append(worker) or {"by": np.array(worker)})["by"]
 
-    monkeypatch.setattr(vision, "_read_cache", read_together)
+    monkeypatch.setattr(_cache, "_read", read_together)
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(work, range(3))) == builds * 3
 
