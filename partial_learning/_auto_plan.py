@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['fit_variant', 'auto']
 
-# %% ../nbs/api/auto_plan.ipynb #a36bbdec
-import time
+# %% ../nbs/api/auto_plan.ipynb #397e2d3a
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -17,9 +16,9 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from ._experts import Scaling
-from ._papg_plans import Request
 from ._pml_plan import TASKS, CandidateTask
 from ._runner import Result, Run
+from ._tasks import Request, Stopwatch, verify_rows
 from .annotation import _own_stream, add_candidates, hide_positives
 from .auto import AutoLearner, _Recipe
 from .datasets import Dataset
@@ -37,21 +36,21 @@ def _with_taste(train: Dataset, seed: int) -> NDArray[np.int8]:
 def fit_variant(task: CandidateTask, annotator: str, changes: dict[str, Any], seed: int) -> Result:
     """Fit AutoLearner with these changes to its recipe, or to its threshold."""
     train, test = task.load(seed)
-    verified, setting = _own_stream(seed, "verified").permutation(len(train)) < task.batch, "candidates"
     if annotator == "10% kept":
-        S, verified, setting = hide_positives(train.Y, 0.1, seed), np.zeros_like(verified), "missing"
+        setting, S, verified = "missing", hide_positives(train.Y, 0.1, seed), None
     else:
         S = add_candidates(train.Y, "high", seed) if annotator == "high noise" else _with_taste(train, seed)
+        setting, (S, verified) = "candidates", verify_rows(train.Y, S, task.batch, seed)
     parts = dict(changes)
     model = AutoLearner(setting, threshold=parts.pop("threshold", "auto"), random_state=seed)
     model._recipe = _Recipe(**parts)
-    started = time.thread_time()
-    model.fit(train.X, np.where(verified[:, None], train.Y, S), verified)
-    seconds, scores = time.thread_time() - started, model.decision_function(test.X)
+    watch = Stopwatch()
+    where = model.fit(train.X, S, verified).history_.provenance["device"]
+    seconds, scores = watch.seconds(where), model.decision_function(test.X)
     measured = evaluate(test.Y, scores, scores > 0)
     metrics = {name: measured[name] for name in ("average_precision", "f1")}
     metrics["prior_ratio"] = model.priors_.mean() / train.Y.mean()
-    return Result(metrics, seconds, model.history_.provenance["device"])
+    return Result(metrics, seconds, where)
 
 # %% ../nbs/api/auto_plan.ipynb #0f72e151
 _VARIANTS: dict[str, dict[str, Any]] = {

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'Annotator', 'configure', 'Method', 'fit_and_measure', 'make_run']
 
-# %% ../nbs/api/comparison.ipynb #c5787eed
-import time
+# %% ../nbs/api/comparison.ipynb #94050962
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,9 +16,9 @@ from scipy.optimize import brentq
 from scipy.stats import rankdata
 from sklearn.base import clone
 
-from ._estimator import Estimator, _find_device
+from ._estimator import Estimator
 from ._runner import Result, Run
-from ._tasks import Labels, Problem, Scores, Task
+from ._tasks import Labels, Problem, Scores, Stopwatch, Task
 from .annotation import hide_positives
 from .auto import AutoLearner
 from .missing import NegativeMode
@@ -118,19 +117,11 @@ def _measure(model: Any, problem: Problem) -> dict[str, float]:
     rare = (problem.Y_test > 0) & (counts < np.median(counts))
 
     def at(shift: float) -> dict[str, float]:
-        return problem.measure(scores - shift) | (
-            {"rare_recall": float((scores[rare] > shift).mean())} if rare.any() else {}
-        )
+        of_rare = {"rare_recall": float((scores[rare] > shift).mean())} if rare.any() else {}
+        return problem.measure(scores - shift) | of_rare
 
-    metrics = at(0)
-    if isinstance(model, AutoLearner):
-        return metrics
-    if not isinstance(model, PAPG):
-        moved = at(model._chosen_shift)
-        moved.pop("mean_average_precision", None)  # it does not depend on the cut
-        return metrics | {f"{name}_chosen_cut": value for name, value in moved.items()}
-    added = model.history_.to_frame().loc[model.history_.best_epoch, "enhanced"]
-    return metrics | {"recall_weight": model.recall_weight_.end, "enhanced_labels": added}  # type: ignore[attr-defined]
+    moved = at(model._chosen_shift) if hasattr(model, "_chosen_shift") else {}
+    return at(0) | problem.measure_ranking(scores) | {f"{name}_chosen_cut": moved[name] for name in moved}
 
 
 def fit_and_measure(
@@ -154,19 +145,22 @@ def fit_and_measure(
         start, end = (method.w_factor * earlier[name] for name in ("start", "end"))
         model.set_params(recall_weight=Decay(start, end, earlier["half_life"]))
 
-    # On a CPU a run has one thread, whose own clock does not depend on what else the machine is doing.
-    clock = time.thread_time if _find_device(device).type == "cpu" else time.perf_counter
-    started = clock()
+    watch = Stopwatch()
     if method.weights:
         fits = (clone(model).set_params(recall_weight=w).fit(X, S) for w in method.weights)
         model = max(fits, key=lambda fit: max(fit.history_.curves["held_out_score"]))
     else:
         model.fit(X, S)
-    seconds = clock() - started
+    history = model.history_
+    where = history.provenance["device"]
+    seconds = watch.seconds(where)
 
-    metrics = _measure(model, problem) | {"best_epoch": model.history_.best_epoch}
-    chosen = vars(model.recall_weight_) if isinstance(model, PAPG) else {}
-    return Result(metrics, seconds, model.history_.provenance["device"], chosen)
+    metrics, chosen = _measure(model, problem), {}
+    if isinstance(model, PAPG):
+        chosen = vars(model.recall_weight_)
+        metrics["recall_weight"] = chosen["end"]
+        metrics["enhanced_labels"] = history.to_frame().loc[history.best_epoch, "enhanced"]
+    return Result(metrics | {"best_epoch": history.best_epoch}, seconds, where, chosen)
 
 
 def make_run(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KEEP', 'N_VERIFIED', 'METHODS', 'annotate', 'Result', 'run_method', 'run_demo']
 
-# %% ../nbs/api/demo.ipynb #cc382a27
+# %% ../nbs/api/demo.ipynb #4b9877f2
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from ._estimator import Estimator
 from ._interrupts import stop_at_once
-from .annotation import _own_stream, add_candidates, hide_positives
+from ._tasks import verify_rows
+from .annotation import add_candidates, hide_positives
 from .auto import AutoLearner
 from .datasets import Dataset, load_dataset
 from .meta import PMLMD
@@ -53,8 +53,8 @@ def annotate(train: Dataset, setting: str, seed: int) -> dict[str, Any]:
     if setting == "missing":
         return {"S": hide_positives(train.Y, KEEP, seed)}
     S = add_candidates(train.Y, "high", seed) if train.S is None else train.S
-    verified = _own_stream(seed, "verified").permutation(len(train)) < N_VERIFIED
-    return {"S": np.where(verified[:, None], train.Y, S), "verified": verified}
+    S, verified = verify_rows(train.Y, S, N_VERIFIED, seed)
+    return {"S": S, "verified": verified}
 
 
 @dataclass

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DocumentProblem', 'DocumentTask', 'document_task']
 
-# %% ../nbs/api/document_tasks.ipynb #a15d7301
+# %% ../nbs/api/document_tasks.ipynb #988ba79f
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -31,7 +31,7 @@ from partial_learning._document_models import (
     load_encoder,
 )
 from ._downloads import fetch
-from ._tasks import Labels, Problem, Scores, Task, require
+from ._tasks import SCALES, Labels, Problem, Scores, Task, require
 from ._training import isolated_rng
 
 # %% ../nbs/api/document_tasks.ipynb #4fe98dec
@@ -48,6 +48,9 @@ class DocumentProblem(Problem):
 
     def measure(self, scores: Scores) -> dict[str, float]:
         return relation_scores(self.Y_test, scores, self.seen)
+
+    def measure_ranking(self, scores: Scores) -> dict[str, float]:
+        return {}  # the benchmark has no such metric
 
 # %% ../nbs/api/document_tasks.ipynb #99361312
 def _short(documents: list[Document], count: int) -> list[Document]:
@@ -177,7 +180,7 @@ def document_task(
 ) -> Task:
     """The task of this name at this scale. Nothing is read yet."""
     check_choice("name", name, ("redocred", "docred"))
-    check_choice("scale", scale, ("quick", "cpu", "paper"))
+    check_choice("scale", scale, SCALES)
     full, revised = scale == "paper", name == "redocred"
     fine_tune = full if fine_tune is None else fine_tune
     encoder = encoder or ("FacebookAI/roberta-large" if full else _SMALL_ENCODER)

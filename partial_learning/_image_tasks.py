@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CifarTask', 'cifar10_task', 'PhotoTask', 'photo_task']
 
-# %% ../nbs/api/image_tasks.ipynb #bee654d4
+# %% ../nbs/api/image_tasks.ipynb #7b0b635d
 import sys
 from copy import deepcopy
 from dataclasses import dataclass
@@ -28,11 +28,10 @@ from partial_learning._image_sets import (
     read_coco_6k,
     read_scenes,
 )
-from ._tasks import Problem, Task
+from ._tasks import SCALES, Problem, Task
 from .vision import CNN13, BackboneClassifier, Pictures, extract_features
 
 # %% ../nbs/api/image_tasks.ipynb #c08b78df
-_SCALES = ("quick", "cpu", "paper")
 _BACKBONE = "timm/resnet18.a1_in1k"
 
 
@@ -114,7 +113,7 @@ def cifar10_task(
 ) -> Task:
     """The paper's first experiment."""
     check_choice("positive", positive, CIFAR_CLASSES)
-    check_choice("scale", scale, _SCALES)
+    check_choice("scale", scale, SCALES)
     jpeg, end_to_end = find_archive(CIFAR_JPEG) is not None, end_to_end or scale == "paper"
     name = f"CIFAR-10{' (JPEG copy)' if jpeg else ''}, {positive}{', CNN' if end_to_end else ''}"
     fields = (_CIFAR_NETWORK if end_to_end else _CIFAR_FEATURES)[scale]
@@ -191,7 +190,7 @@ def photo_task(
 ) -> Task:
     """The paper's second experiment."""
     check_choice("name", name, ("coco", "scenes"))
-    check_choice("scale", scale, _SCALES)
+    check_choice("scale", scale, SCALES)
     check_choice("fine_tune", fine_tune, (None, True, False))
     if source is not None and name != "coco":
         raise ValueError(f"Only COCO is read from a source. The scenes are downloaded, or found as {SCENES}.")

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['TASKS', 'SUPPLIED', 'METRICS', 'METHODS', 'CandidateTask', 'fit_candidates', 'pml']
 
-# %% ../nbs/api/pml_plan.ipynb #558d8fe8
-import time
+# %% ../nbs/api/pml_plan.ipynb #9a4b2b0e
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -20,10 +19,10 @@ from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import roc_auc_score
 
-from ._estimator import Estimator, _find_device
+from ._estimator import Estimator
 from ._image_tasks import photo_task
-from ._papg_plans import Request
 from ._runner import Result, Run
+from ._tasks import Request, Stopwatch, verify_rows
 from .annotation import _own_stream, add_candidates
 from .auto import AutoLearner
 from .ccmn import CCMN
@@ -122,24 +121,22 @@ def fit_candidates(
 ) -> Result:
     """Make the candidate sets, verify some rows, fit one method, and measure it on the test rows."""
     train, test = task.load(seed)
-    verified = _own_stream(seed, "verified").permutation(len(train)) < (n_verified if noise else len(train))
     S: Any = train.S if noise == "real" else add_candidates(train.Y, noise or 0, seed)
-    S = np.where(verified[:, None], train.Y, S)
+    S, verified = verify_rows(train.Y, S, n_verified if noise else len(train), seed)
     model = clone(estimator)
     shared = {"random_state": seed, "device": device}
     model.set_params(**{name: value for name, value in shared.items() if name in model.get_params()})
 
-    on_cpu = _find_device(getattr(model, "device", "cpu")).type == "cpu"
-    clock = time.thread_time if on_cpu else time.perf_counter
-    started = clock()
+    watch = Stopwatch()
     model.fit(train.X, S, verified=verified)
-    seconds = clock() - started
+    where = model.history_.provenance["device"]
+    seconds = watch.seconds(where)
 
     scores = model.decision_function(test.X)
     measured = evaluate(test.Y, scores, scores > 0)
     metrics = {name: measured[name] for name in (*METRICS, "f1")}
     metrics |= _separation(model, train, (S > 0) & ~verified[:, None])
-    return Result(metrics, seconds, model.history_.provenance["device"])
+    return Result(metrics, seconds, where)
 
 # %% ../nbs/api/pml_plan.ipynb #1b5021c0
 _AS_PUBLISHED = {

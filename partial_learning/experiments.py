@@ -5,43 +5,51 @@
 # %% auto #0
 __all__ = ['reproduce']
 
-# %% ../nbs/api/experiments.ipynb #4176d4c0
+# %% ../nbs/api/experiments.ipynb #ff3f23de
 import os
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import joblib
 import pandas as pd
 from filelock import FileLock
 
 from . import _auto_plan, _papg_plans, _pml_plan
+from ._atomic import write_atomically
 from ._checks import check_choice, check_number
 from ._estimator import _find_device
-from ._papg_plans import Request
-from ._runner import Run, Store, Sweep, write_atomically
+from ._runner import Run, Store, Sweep
+from ._tasks import SCALES, Request
 from .tables import _COLUMNS, _FORMAT, _RUN, load_results
 
-# %% ../nbs/api/experiments.ipynb #7e624183
+# %% ../nbs/api/experiments.ipynb #042610e1
 _Path = str | os.PathLike[str]
-# name -> its plan, and the options that it reads besides those that all share
-_PLANS: dict[str, tuple[Callable[[Request], Iterable[Run]], set[str]]] = {
-    "cifar10": (_papg_plans.cifar10, set()),
-    "photos": (_papg_plans.photos, {"coco", "backbone", "fine_tune"}),
-    "docred": (_papg_plans.docred, {"docred", "encoder", "fine_tune"}),
-    "ablations": (_papg_plans.ablations, {"coco", "docred", "backbone", "encoder", "fine_tune"}),
-    "pml": (_pml_plan.pml, _pml_plan.SUPPLIED),
-    "auto": (_auto_plan.auto, set()),
+
+
+class _Experiment(NamedTuple):
+    plan: Callable[[Request], Iterable[Run]]
+    options: Collection[str] = ()  # what it reads besides the options that all share
+    repeats: int = 3  # how many seeds it takes by default
+
+
+_EXPERIMENTS = {
+    "cifar10": _Experiment(_papg_plans.cifar10),
+    "photos": _Experiment(_papg_plans.photos, {"coco", "backbone", "fine_tune"}),
+    "docred": _Experiment(_papg_plans.docred, {"docred", "encoder", "fine_tune"}),
+    "ablations": _Experiment(_papg_plans.ablations, {"coco", "docred", "backbone", "encoder", "fine_tune"}),
+    "pml": _Experiment(_pml_plan.pml, _pml_plan.SUPPLIED, repeats=5),
+    "auto": _Experiment(_auto_plan.auto),
 }
 
 
 def _plan(name: str, request: Request, only: Sequence[str]) -> list[Run]:
     """Check a request, and list its runs."""
-    check_choice("The experiment", name, _PLANS)
-    check_choice("scale", request.scale, ("quick", "cpu", "paper"))
-    plan, known = _PLANS[name]
+    check_choice("scale", request.scale, SCALES)
+    plan, known, _ = _EXPERIMENTS[name]
     options = [key for key in ("backbone", "encoder", "fine_tune") if getattr(request, key) is not None]
     if unused := [key for key in (*request.data, *options) if key not in known]:
         takes = ", ".join(sorted(known)) or "no data and no model"
@@ -106,8 +114,9 @@ def reproduce(
     A run that fails, or whose data you have to supply, does not stop the others. Each cause gives a warning
     and a line in the table's `attrs["failed"]` or `attrs["not_run"]`.
     """
+    check_choice("The experiment", name, _EXPERIMENTS)
     if seeds is None:
-        seeds = [0] if scale == "quick" else range(5 if name == "pml" else 3)
+        seeds = range(1 if scale == "quick" else _EXPERIMENTS[name].repeats)
     paths = {key: Path(path).expanduser().absolute() for key, path in (data or {}).items()}
     request = Request(scale, list(dict.fromkeys(seeds)), device, paths, backbone, encoder, fine_tune)
     runs = _plan(name, request, [only] if isinstance(only, str) else only)

@@ -102,11 +102,13 @@ def compare(
     return shown.droplevel(1, axis=1) if published is None else shown
 
 
+_HEADLINES = {"f1": "F1", "average_precision": "average precision"}
+
+
 def _overview(results: pd.DataFrame) -> str:
-    """The headline metric of a sweep, as one text table per data set."""
-    metric = "average_precision" if results["experiment"].iloc[0] == "pml" else "f1"
-    title = "F1" if metric == "f1" else "average precision"
+    """One text table for each data set of a sweep, and each headline metric that it measured."""
+    headlines = results[results["metric"].isin(_HEADLINES)].replace({"metric": _HEADLINES})
     return "\n".join(
-        f"{dataset}: {title} in per cent\n{compare(rows, metric=metric).to_string()}\n"
-        for dataset, rows in results.groupby("dataset", sort=False)
+        f"{dataset}: {metric} in per cent\n{compare(rows).to_string()}\n"
+        for (dataset, metric), rows in headlines.groupby(["dataset", "metric"], sort=False)
     )

@@ -23,8 +23,9 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from partial_learning import AutoLearner, Dataset, add_candidates, hide_positives, load_dataset
+from partial_learning._atomic import write_atomically
 from partial_learning._demo import annotate
-from partial_learning._runner import Result, Run, Store, Sweep, write_atomically
+from partial_learning._runner import Result, Run, Store, Sweep
 from partial_learning._tasks import require
 
 ROOT = Path(__file__).parents[1]

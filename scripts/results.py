@@ -17,10 +17,11 @@ import pandas as pd
 import torch
 
 from partial_learning import load_dataset, load_results, reproduce
+from partial_learning._atomic import write_atomically
 from partial_learning._demo import METHODS, annotate, run_method
 from partial_learning._estimator import Estimator
-from partial_learning._runner import Result, Run, Store, Sweep, write_atomically
-from partial_learning.experiments import _PLANS
+from partial_learning._runner import Result, Run, Store, Sweep
+from partial_learning.experiments import _EXPERIMENTS
 
 ROOT = Path(__file__).parents[1]
 MEASURED = ROOT / "partial_learning" / "measured"
@@ -68,7 +69,7 @@ def experiment(name: str, folder: Path) -> pd.DataFrame | None:
 
 
 def main() -> None:
-    names = ["defaults", *_PLANS]
+    names = ["defaults", *_EXPERIMENTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}; by default all")
     parser.add_argument("--runs", type=Path, default=ROOT / "results", help="where to keep finished runs")
@@ -81,10 +82,7 @@ def main() -> None:
         if name == "defaults":
             table, path = defaults(arguments.runs), ROOT / "nbs" / "guides" / "results.csv"
         else:
-            table, path = (
-                experiment(name, arguments.runs),
-                MEASURED / f"{name}.csv",
-            )
+            table, path = experiment(name, arguments.runs), MEASURED / f"{name}.csv"
         if table is None:
             incomplete.append(name)
         else:

@@ -12,8 +12,7 @@ from jobs import ToyTask, doubles
 from partial_learning import _image_tasks, experiments, load_results, reproduce
 from partial_learning._cli import main
 from partial_learning._comparison import METHODS, Annotator, Method, configure, fit_and_measure
-from partial_learning._papg_plans import Request
-from partial_learning._tasks import Problem
+from partial_learning._tasks import Problem, Request
 from partial_learning.papg import PAPG, Decay
 from partial_learning.tables import load_published
 
@@ -28,10 +27,10 @@ def absent():
 @pytest.fixture
 def toy_plans(tmp_path, monkeypatch):
     """Two experiments that double their seeds, and one whose data are absent."""
-    for name in ("one", "two"):
-        monkeypatch.setitem(experiments._PLANS, name, (lambda r: doubles(tmp_path, r.seeds), set()))
     gap = [replace(run, dataset="private", prepare=absent) for run in doubles(tmp_path, [7, 8])]
-    monkeypatch.setitem(experiments._PLANS, "gap", (lambda r: gap + doubles(tmp_path, [1]), set()))
+    plans = dict.fromkeys(["one", "two"], lambda request: doubles(tmp_path, request.seeds))
+    for name, plan in (plans | {"gap": lambda request: gap + doubles(tmp_path, [1])}).items():
+        monkeypatch.setitem(experiments._EXPERIMENTS, name, experiments._Experiment(plan))
     return {"out": tmp_path / "out", "jobs": 1, "verbose": False}
 
 

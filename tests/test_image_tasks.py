@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import os
 import pickle
 import tarfile
 import threading
@@ -42,7 +41,8 @@ def fit_and_measure(task):
     papg = PAPG(**problem.settings, pretrain_epochs=1, recall_weight=1, random_state=0).fit(
         problem.X, problem.Y
     )
-    return problem.measure(papg.decision_function(problem.X_test))
+    scores = papg.decision_function(problem.X_test)
+    return problem.measure(scores) | problem.measure_ranking(scores)
 
 
 def write_table(archive, table, folder, n):
@@ -60,7 +60,6 @@ def data(tmp_path, monkeypatch):
     (tmp_path / "data/images").mkdir(parents=True)
     monkeypatch.setenv("PARTIAL_LEARNING_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("PARTIAL_LEARNING_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(_image_sets, "SCENES_URL", "offline://tests")
     return tmp_path / "data"
 
 
@@ -303,14 +302,7 @@ def test_unknown_options_are_refused(call):
         call()
 
 
-def needs(name):
-    if _image_sets.find_archive(name) is None:
-        reason = f"{name} is not on disk: set PARTIAL_LEARNING_DATA"
-        (pytest.fail if os.environ.get("PARTIAL_LEARNING_REQUIRE_DATA") == "images" else pytest.skip)(reason)
-
-
-def test_real_cifar10():
-    needs(CIFAR_JPEG)
+def test_real_cifar10(image_sets):
     train, test = _image_sets.read_cifar10(jpeg=True)
     assert (
         train.labels.sum(axis=0).tolist() == [5000] * 10 and test.labels.sum(axis=0).tolist() == [1000] * 10
@@ -318,8 +310,7 @@ def test_real_cifar10():
     assert Image.open(io.BytesIO(train.files[-1])).size == (32, 32)
 
 
-def test_real_coco_6k():
-    needs(COCO_6K)
+def test_real_coco_6k(image_sets):
     train, test = _image_sets.read_coco_6k()
     assert (train.labels.shape, test.labels.shape) == ((4948, 80), (1220, 80))
     assert train.labels.sum(axis=1).mean() == pytest.approx(2.9, abs=0.1)
@@ -327,8 +318,7 @@ def test_real_coco_6k():
     assert not set(train.files) & set(test.files)
 
 
-def test_real_scenes():
-    needs(SCENES)
+def test_real_scenes(image_sets):
     scenes = _image_sets.read_scenes()
     assert scenes.label_names == ("desert", "mountains", "sea", "sunset", "trees")
     assert len(scenes.files) == 2000 and scenes.labels.sum(axis=1).mean() == pytest.approx(1.236, abs=0.001)

@@ -9,8 +9,8 @@ from toy import X, Y
 
 from partial_learning import PMLMD, Dataset, add_candidates, experiments, load_results, reproduce
 from partial_learning._cli import main
-from partial_learning._papg_plans import Request
 from partial_learning._pml_plan import METHODS, METRICS, CandidateTask, fit_candidates
+from partial_learning._tasks import Request
 from partial_learning.tables import load_published
 
 NOT_AT_HAND = {"image", "mediamill", "music_emotion"}
@@ -20,8 +20,9 @@ def titles(runs):
     return sorted((r.dataset, r.setting, r.method, r.seed) for r in runs if r.dataset not in NOT_AT_HAND)
 
 
-@pytest.mark.parametrize(("name", "repeats"), [("pml", 5), ("auto", 3)])
-def test_the_committed_results_cover_the_plan(name, repeats):
+@pytest.mark.parametrize("name", ["pml", "auto"])
+def test_the_committed_results_cover_the_plan(name):
+    repeats = experiments._EXPERIMENTS[name].repeats
     measured = load_results(name).query("metric == 'average_precision'").itertuples()
     assert titles(measured) == titles(experiments._plan(name, Request("cpu", range(repeats)), []))
 
