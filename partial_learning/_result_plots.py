@@ -31,8 +31,9 @@ def _spread(rows: pd.DataFrame, metric: str, by: str) -> pd.DataFrame:
     )
 
 # %% ../nbs/api/result_plots.ipynb #3c3fef52
-def plot_methods(results: pd.DataFrame, datasets: Mapping[str, str], setting: str = "10% kept") -> None:
+def plot_methods(results: pd.DataFrame, datasets: Mapping[str, str]) -> None:
     """Every method's F1 at its own cut and at the chosen one, with a panel for each data set and its title."""
+    setting = "10% kept"
     shown = results[
         (results["setting"] == setting) & (results["method"] != "Negative mode, chosen threshold")
     ]
@@ -75,23 +76,18 @@ def plot_methods(results: pd.DataFrame, datasets: Mapping[str, str], setting: st
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper right", ncols=4)
 
 # %% ../nbs/api/result_plots.ipynb #1f6f63d6
-def plot_shares(ax: Axes, rows: pd.DataFrame, methods: Sequence[str], metric: str = "f1") -> None:
-    """One data set's metric against the share of labels kept, with negative mode's chosen cut if it is known."""
+def plot_shares(ax: Axes, rows: pd.DataFrame, methods: Sequence[str]) -> None:
+    """One data set's F1 against the share of labels kept, with negative mode's chosen cut if it is known."""
     rows = rows.assign(kept=rows["setting"].str.extract(r"(\d+)%")[0].astype(int))
     others = iter(zip(["good", "accent", "sky", "false"], "^vDP", strict=True))
-    lines = [(name, metric, name) for name in methods]
-    lines.append(("Negative mode", f"{metric}_chosen_cut", "Negative mode, chosen cut"))
-    for method, measured, label in lines:
-        table = _spread(rows[rows["method"] == method], measured, "kept").sort_index()
+    lines = [(name, "f1", name) for name in methods]
+    lines.append(("Negative mode", "f1_chosen_cut", "Negative mode, chosen cut"))
+    fixed = {"PAPG": ("missing", "s"), "Negative mode": ("true", "o")}
+    for method, metric, label in lines:
+        table = _spread(rows[rows["method"] == method], metric, "kept").sort_index()
         if len(table):
-            role, marker = {"PAPG": ("missing", "s"), "Negative mode": ("true", "o")}.get(method) or next(
-                others
-            )
-            bars, dashes = table[["below", "above"]].to_numpy().T, "-" if measured == metric else "--"
-            look: dict[str, Any] = {
-                "marker": marker,
-                "mfc": None if measured == metric else "white",
-                "color": PALETTE[role],
-            }
-            ax.errorbar(table.index, table["mean"], bars, ls=dashes, lw=1.3, label=label, **look)
+            role, marker = fixed.get(method) or next(others)
+            look: dict[str, Any] = {"ls": "-"} if metric == "f1" else {"ls": "--", "mfc": "white"}
+            look |= {"marker": marker, "color": PALETTE[role], "lw": 1.3, "label": label}
+            ax.errorbar(table.index, table["mean"], table[["below", "above"]].to_numpy().T, **look)
     ax.set(xlabel="labels kept (%)", xticks=sorted(set(rows["kept"][rows["method"] == "PAPG"])))
