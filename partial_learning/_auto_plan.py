@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fit_variant', 'auto']
 
-# %% ../nbs/api/auto_plan.ipynb #397e2d3a
+# %% ../nbs/api/auto_plan.ipynb #899b3042
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -64,7 +64,6 @@ _VARIANTS: dict[str, dict[str, Any]] = {
     "Threshold of one half": {"threshold": 0.5},
 }
 _WITH_VERIFIED_ROWS: dict[str, dict[str, Any]] = {
-    "Verified rows not trusted more": {"most_trust": 1.0},
     "No experts on the verified rows": {"verified_experts": False},
     "No taste": {"taste": False},
 }
