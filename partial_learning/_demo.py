@@ -26,7 +26,7 @@ from .meta import PMLMD
 from .metrics import evaluate
 from .missing import NegativeMode
 from .papg import PAPG
-from .plots import plot_confidences, plot_reward_dynamics
+from .plots import plot_confidence_evolution, plot_reward_dynamics
 from .ranking import RankingBaseline
 from .widgets import confidence_evolution, reward_dynamics, save_html
 
@@ -134,7 +134,7 @@ def run_demo(name: str, out: Path, seed: int = 0, quick: bool = False, verbose: 
         pmlmd = pmlmd.with_pictures(train.images)
     for file, figure in [
         ("reward_dynamics", plot_reward_dynamics(papg)),
-        ("confidences", plot_confidences(pmlmd)),
+        ("confidences", plot_confidence_evolution(pmlmd)),
     ]:
         figure.savefig(out / f"{file}.png", dpi=150)
         plt.close(figure)

@@ -35,6 +35,7 @@ from ._suspects import BLOCK_CELLS, PROBLEMS, rank_suspects
 from partial_learning._training import (
     Judge,
     L,
+    Optimizer,
     Outcome,
     Recorder,
     Split,
@@ -115,12 +116,6 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The base of every estimator."""
 
     preprocessing_: Any
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments untouched, each under its own name, as scikit-learn requires."""
-        for name in self._get_param_names():
-            if name in arguments:
-                setattr(self, name, arguments[name])
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[Interrupt]:
@@ -335,7 +330,7 @@ class Fit:
     trainer: Trainer
     recorder: Recorder
     new_network: Callable[[], Network]  # a copy of the initial network
-    new_optimizer: Callable[[nn.Module], torch.optim.Optimizer]
+    new_optimizer: Callable[[nn.Module], Optimizer]
     learning_rate: float
     validation: float | NDArray[np.bool_]
 
@@ -378,20 +373,23 @@ class Fit:
 OnEpoch = Callable[[History], object]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class Estimator(NetworkModel):
-    """The base of every estimator that learns by gradient steps."""
+    """The base of every estimator that learns by gradient steps. A subclass adds its arguments as fields."""
 
-    model: str | nn.Module
-    max_epochs: int
-    learning_rate: float | str
-    weight_decay: float | str
-    optimizer: str
-    early_stopping: bool
-    validation: float
-    patience: int
-    standardize: bool | str
-    device: str
-    verbose: bool
+    model: str | nn.Module = "mlp"
+    max_epochs: int = 100
+    batch_size: int = 128
+    learning_rate: float | str = 2e-3
+    weight_decay: float | str = "auto"
+    optimizer: str = "adam"
+    early_stopping: bool = True
+    validation: float = 3
+    patience: int = 10
+    standardize: bool | str = "auto"
+    device: str = "auto"
+    random_state: Seed = None
+    verbose: bool = False
 
     def _check_settings(self) -> None:
         if not isinstance(self.model, nn.Module) and self.model not in ("linear", "mlp"):
@@ -425,12 +423,6 @@ class Estimator(NetworkModel):
         # Like a prior, it should count for less the more rows there are. A user's own weights are spared.
         return min(3000 / n_rows, 5) if isinstance(self.model, str) and self.optimizer == "adam" else 1e-4
 
-    def _new_optimizer(self, rate: float, decay: float, network: nn.Module) -> torch.optim.Optimizer:
-        weights = [weight for weight in network.parameters() if weight.requires_grad]
-        if self.optimizer == "sgd":
-            return torch.optim.SGD(weights, rate, weight_decay=decay)
-        return torch.optim.AdamW(weights, rate, weight_decay=decay, fused=True)
-
     @contextmanager
     def _fitting(
         self,
@@ -457,7 +449,7 @@ class Estimator(NetworkModel):
                 Trainer(data, patience, bool(self.verbose), on_epoch, interrupt),
                 Recorder(history, None if truth is None else torch.from_numpy(truth).to(data.device).bool()),
                 lambda: deepcopy(initial),
-                partial(self._new_optimizer, rate, decay),
+                partial(Optimizer, kind=self.optimizer, rate=rate, decay=decay),
                 rate,
                 self._validation(len(data.items)),
             )

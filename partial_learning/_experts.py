@@ -92,11 +92,11 @@ def merge(experts: Sequence[Expert], factors: Sequence[Floats]) -> list[Expert]:
     return list(merged.values())
 
 # %% ../nbs/api/experts.ipynb #70f2a120
-Solved = Iterator[tuple[Expert, Floats]]  # for each noise: the expert, and its scores of rows held out
+Solved = Iterator[tuple[Expert, Floats]]  # for each penalty: the expert, and its scores of rows held out
 
 
-def by_columns(X: Floats, targets: Floats, noises: Sequence[Floats], gamma: float) -> Solved:
-    """Ridge regression through the columns' Gram matrix. The noises are multiples of each other."""
+def by_columns(X: Floats, targets: Floats, penalties: Sequence[float], gamma: float) -> Solved:
+    """Ridge regression through the columns' Gram matrix."""
     basis, columns = None, X
     if gamma:
         count = min(len(X), 2000, int(math.sqrt(6e10 / len(X))))
@@ -104,16 +104,14 @@ def by_columns(X: Floats, targets: Floats, noises: Sequence[Floats], gamma: floa
         root = linalg.cholesky(kernel(basis, basis, gamma).astype(np.float64) + 1e-3 * np.eye(count))
         whiten = linalg.solve_triangular(root, np.eye(count)).astype(np.float32)
         columns = Expert(gamma, basis, whiten)(X)
-    trust = 1 / np.sqrt(noises[0])[:, None]
-    columns = (columns * trust).astype(np.float32, copy=False)
     squares, axes = linalg.eigh(columns.T @ columns, driver="evd")
     columns = columns @ axes
-    pulls = columns.T @ (targets * trust)
-    for noise in noises:
-        damping = 1 / (squares.clip(min=0) + noise[0] / noises[0][0])
+    pulls = columns.T @ targets
+    for penalty in penalties:
+        damping = 1 / (squares.clip(min=0) + penalty)
         own = np.einsum("ij,ij,j->i", columns, columns, damping).clip(max=0.999)[:, None]
         weights = damping[:, None] * pulls
-        held_out = (columns @ weights / trust - own * targets) / (1 - own)
+        held_out = (columns @ weights - own * targets) / (1 - own)
         yield Expert(gamma, basis, whiten @ (axes @ weights) if gamma else axes @ weights), held_out
 
 # %% ../nbs/api/experts.ipynb #8aa85051
@@ -131,19 +129,19 @@ def _product(X: Rows) -> Callable[[Tensor], Tensor]:
     )
 
 
-def _conjugate_gradients(X: Rows, targets: Floats, noise: Floats, stop: Callable[[], bool]) -> Floats:
-    """The weights that minimise the sum of (X w - targets)² / noise, plus w², for each label."""
-    forward, backward, trust = _product(X), _product(X.T), torch.from_numpy(1 / noise)[:, None]
-    curvature = torch.from_numpy((X * X).T @ (1 / noise) + 1)[:, None]
+def _conjugate_gradients(X: Rows, targets: Floats, penalty: float, stop: Callable[[], bool]) -> Floats:
+    """The weights that minimise the sum of (X w - targets)², plus the penalty times w², for each label."""
+    forward, backward = _product(X), _product(X.T)
+    curvature = torch.from_numpy((X * X).sum(axis=0) + penalty)[:, None]
 
     def solve(part: Tensor) -> Tensor:
-        residual = backward(trust * part)
+        residual = backward(part.contiguous())
         weights, direction = torch.zeros_like(residual), residual / curvature
         size = (residual * direction).sum(dim=0)
         for step in range(_STEPS):
             if step > 1 and stop():
                 break
-            change = backward(forward(direction).mul_(trust)).add_(direction)
+            change = backward(forward(direction)).add_(direction, alpha=penalty)
             length = size / (direction * change).sum(dim=0).clamp(min=1e-30)
             weights.addcmul_(direction, length)
             descent = torch.div(residual.addcmul_(change, -length), curvature, out=change)
@@ -155,14 +153,14 @@ def _conjugate_gradients(X: Rows, targets: Floats, noise: Floats, stop: Callable
     return torch.cat([solve(part) for part in parts], dim=1).numpy()
 
 
-def by_folds(X: Rows, targets: Floats, noises: Sequence[Floats], stop: Callable[[], bool]) -> Solved:
+def by_folds(X: Rows, targets: Floats, penalties: Sequence[float], stop: Callable[[], bool]) -> Solved:
     """Linear ridge regression by conjugate gradients, which end early once `stop` says so."""
     folds = np.random.permutation(len(targets)) % _FOLDS
-    for noise in noises:
+    for penalty in penalties:
         held_out, mean = np.empty_like(targets), np.zeros((X.shape[1], targets.shape[1]), np.float32)
         for fold in range(_FOLDS):
             kept = folds != fold
-            weights = _conjugate_gradients(X[kept], targets[kept], noise[kept], stop)
+            weights = _conjugate_gradients(X[kept], targets[kept], penalty, stop)
             held_out[~kept] = X[~kept] @ weights
             mean += weights / _FOLDS
         yield Expert(0.0, None, mean), held_out

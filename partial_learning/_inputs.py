@@ -133,7 +133,10 @@ class Inputs:
             at = torch.from_numpy(np.stack(part.coords))
             inputs = torch.sparse_coo_tensor(at, part.data, part.shape, check_invariants=False)
         else:
-            inputs = self.source.index_select(0, torch.from_numpy(items))
+            rows = torch.from_numpy(items)
+            inputs = self.source.index_select(0, rows)
+            if self.device == inputs.device:  # it is ready as it is
+                return inputs, rows
         return _to_device(inputs, self.device), _to_device(torch.from_numpy(self.rows_of(items)), self.device)
 
     def batches(self, items: Indices, shuffle: bool = False, size: int = 0) -> Iterator[tuple[Any, Tensor]]:

@@ -30,7 +30,8 @@ def _flatten(inputs: Any) -> Tensor:
             f"X yields a {type(inputs).__name__}, but scaling and the built-in models need a tensor. "
             "Make the Dataset return tensors, or pass your own torch.nn.Module as model."
         )
-    return inputs if inputs.is_sparse else inputs.reshape(len(inputs), -1).float()
+    is_ready = inputs.is_sparse or (inputs.ndim == 2 and inputs.dtype == torch.float32)
+    return inputs if is_ready else inputs.reshape(len(inputs), -1).float()
 
 
 class _Standardize(nn.Module):
@@ -58,7 +59,8 @@ class _Standardize(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.is_sparse and not self.centres:
             return inputs * self.scale
-        return ((_flatten(inputs.to_dense()) - self.shift) * self.scale).reshape(inputs.shape)
+        scaled = (_flatten(inputs.to_dense()) - self.shift).mul_(self.scale)
+        return scaled if inputs.ndim == 2 else scaled.reshape(inputs.shape)
 
 # %% ../nbs/api/models.ipynb #ca6f7920
 class _FirstLayer(nn.Linear):

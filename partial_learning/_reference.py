@@ -164,10 +164,9 @@ def _fields(lineage: list[Definition]) -> list[_Argument]:
             fields["*"] = ("*", None, None, "")
         for f in getattr(owner.node, "body", []) if "dataclass" in decorators else []:
             if isinstance(f, ast.AnnAssign):
-                name = ast.unparse(f.target)
-                fields.setdefault(
-                    name, (name, f.annotation, f.value, owner.comments.get(f.end_lineno or 0, ""))
-                )
+                name, comment = ast.unparse(f.target), owner.comments.get(f.end_lineno or 0, "")
+                field = ("*", None, None, "") if name == "_" else (name, f.annotation, f.value, comment)
+                fields.setdefault(field[0], field)
     return list(fields.values())
 
 
@@ -185,6 +184,8 @@ def _class(found: Definition, node: ast.ClassDef, root: Path) -> list[str]:
     parts = _body(_signature(found.name, arguments), node, arguments)
     if base := next((owner for owner in lineage if owner.name == "Estimator"), None):
         parts.append(f"The rest\n:   the [arguments that all estimators share]({base.notebook})")
+    elif base := next((owner for owner in lineage if owner.name == "Model"), None):
+        parts.append(f"See also\n:   [what all estimators share]({base.notebook})")
     for name, (method, comments) in methods.items():
         if name == "__call__" or not name.startswith("_"):
             heading = f"#### {_prose(f'{found.name}.{name}')} {{#{found.anchor}.{name} .member}}"

@@ -24,12 +24,13 @@ from torch.nn.functional import logsigmoid
 from tqdm import tqdm
 
 from . import _experts
-from ._checks import Seed, check_choice, check_mask, check_number, make_rng
+from ._checks import check_choice, check_mask, check_number, make_rng
 from ._estimator import Checked, Estimator, Fit, OnEpoch
 from ._experts import Expert, Floats, Rows, Scaling, Solved, kernel
 from ._inputs import Inputs, _is_dataset
 from ._training import Learner, Split, compute_logits, descend, isolated_rng
 from .metrics import average_precision, lee_liu
+from .missing import _check_threshold
 
 # %% ../nbs/10_beyond_the_papers.ipynb #db0630c8
 def _log_likelihood(
@@ -74,10 +75,10 @@ class _Annotation:
         return np.asarray((unbiased if self.sign > 0 else 1 - unbiased) - self.prior.astype(np.float32))
 
 # %% ../nbs/10_beyond_the_papers.ipynb #03141805
-def _leave_one_out(K: Floats, targets: Floats, noise: Floats) -> tuple[Floats, Floats]:
+def _leave_one_out(K: Floats, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
     """Kernel ridge regression: its coefficients, and each row's score from all the other rows."""
     A = K.copy(order="F")
-    A[np.diag_indices(len(A))] += noise
+    A[np.diag_indices(len(A))] += penalty
     root = linalg.cholesky(A, lower=True, overwrite_a=True, check_finite=False)
     half = linalg.lapack.strtri(root, lower=True, overwrite_c=True)[0]  # the inverse of A is halfᵀ half
     coefficients = half.T @ (half @ targets)
@@ -89,7 +90,6 @@ class _Recipe(NamedTuple):
 
     gammas: tuple[float, ...] = (0.0, 2.0, 0.5)  # 0 is the linear kernel
     penalties: tuple[float, ...] = (20.0, 1.0)
-    most_trust: float = 100.0  # a verified row counts for at most this many others
     verified_experts: bool = True
     cross_fit: bool = True
     rival: bool = True
@@ -100,42 +100,35 @@ _EXACT_ROWS, _FEW_COLUMNS = 6000, 2000
 
 
 def _ridge(
-    X: Rows, targets: Floats, noises: Sequence[Floats], gamma: float, stop: Callable[[], bool]
+    X: Rows, targets: Floats, penalties: Sequence[float], gamma: float, stop: Callable[[], bool]
 ) -> Solved:
-    """One expert for each noise, by whichever solver suits the size of X."""
+    """One expert for each penalty, by whichever solver suits the size of X."""
     if len(targets) <= _EXACT_ROWS:
         K = kernel(X, X, gamma)
-        for noise in noises:
-            coefficients, held_out = _leave_one_out(K, targets, noise)
+        for penalty in penalties:
+            coefficients, held_out = _leave_one_out(K, targets, penalty)
             yield (
                 (Expert(gamma, X, coefficients) if gamma else Expert(0.0, None, X.T @ coefficients)),
                 held_out,
             )
     elif not sparse.issparse(X) and (gamma or X.shape[1] <= _FEW_COLUMNS):
-        yield from _experts.by_columns(X, targets, noises, gamma)
+        yield from _experts.by_columns(X, targets, penalties, gamma)
     elif not gamma:
-        yield from _experts.by_folds(X, targets, noises, stop)
+        yield from _experts.by_folds(X, targets, penalties, stop)
 
 
 def _panel(
     X: Rows, annotation: _Annotation, recipe: _Recipe, stop: Callable[[], bool]
 ) -> Iterator[tuple[str, Expert, Floats]]:
     """Each expert in turn, with its name and its held-out scores."""
-    targets, verified, prior = annotation.targets(), annotation.verified, annotation.prior
-    trust = 1.0
-    if verified.any() and not verified.all():
-        trust = np.clip(
-            targets[~verified].var(axis=0).mean() / (prior * (1 - prior)).mean(), 1, recipe.most_trust
-        )
-    noise = np.where(verified, 1 / trust, 1).astype(np.float32)
+    targets, verified = annotation.targets(), annotation.verified
     for gamma in recipe.gammas:
         name = f"curved (γ = {gamma:g})" if gamma else "linear"
-        solved = _ridge(X, targets, [penalty * noise for penalty in recipe.penalties], gamma, stop)
+        solved = _ridge(X, targets, recipe.penalties, gamma, stop)
         for penalty, (expert, held_out) in zip(recipe.penalties, solved, strict=False):
             yield f"{name}, λ = {penalty:g}", expert, held_out
         if recipe.verified_experts and 1 < verified.sum() < len(verified):
-            own_noise = np.full(verified.sum(), 0.5, np.float32)
-            for expert, held_out in _ridge(X[verified], targets[verified], [own_noise], gamma, stop):
+            for expert, held_out in _ridge(X[verified], targets[verified], [0.5], gamma, stop):
                 scores = expert(X)
                 scores[verified] = held_out
                 yield f"{name}, verified rows only", expert, scores
@@ -270,6 +263,16 @@ class _LikelihoodLearner(Learner):
         return terms
 
 
+def _unit(prior: NDArray[Any]) -> NDArray[Any]:
+    """The size of each label's scores, up to a common factor: a rare label's are small."""
+    return np.asarray((prior + prior.mean() / 20) ** 0.25)
+
+
+def _readings(logits: NDArray[Any], prior: Floats) -> list[Floats]:
+    """A network as two experts. Its probabilities level off at 0, and its log-odds tell rare from rarer."""
+    return [expit(logits) - prior, (logits.clip(-20, 20) - logit(prior)) * _unit(prior)]
+
+
 def _matrix(data: Inputs) -> Rows:
     return data.source if data.is_sparse else data.source.flatten(1).float().numpy()
 
@@ -300,8 +303,8 @@ class AutoLearner(Estimator):
     `predict_proba` estimates the chance that a label is true, and `predict` cuts it at `threshold_`. After a fit,
     `priors_` holds how common each label really is, and `rates_` its noise: the share of its positives that go
     missing, or of its negatives that become candidates. `confidence_`, (n_rows, n_labels), is the chance that
-    each training entry is true given its annotation, and `experts_` the weight of each expert. `max_epochs` and
-    the arguments after it, up to `device`, are those of all estimators, and matter only for a network.
+    each training entry is true given its annotation, and `experts_` the weight of each expert. Of the arguments
+    that all estimators share, only `random_state` and `verbose` matter unless `model` is a network.
 
     >>> model = AutoLearner("missing", random_state=0).fit(X, S)
     >>> model.suspects(20)
@@ -312,18 +315,6 @@ class AutoLearner(Estimator):
     threshold: float | str = "auto"  # "auto" aims at micro-F1; 0.5 makes the fewest mistakes
     time_limit: float | None = None  # seconds, after which it finishes with the experts that it has
     model: str | nn.Module = "auto"  # ridge experts, on the CPU; or one network: "linear", "mlp" or your own
-    max_epochs: int = 100
-    batch_size: int = 128
-    learning_rate: float = 2e-3
-    weight_decay: float | str = "auto"
-    optimizer: str = "adam"
-    early_stopping: bool = True
-    validation: float = 3
-    patience: int = 10
-    standardize: bool | str = "auto"
-    device: str = "auto"
-    random_state: Seed = None
-    verbose: bool = False
 
     _recipe = _Recipe()
 
@@ -338,10 +329,7 @@ class AutoLearner(Estimator):
     ) -> Self:
         """Fit the experts, weigh them by the annotator's likelihood, and choose the threshold."""
         check_choice("setting", self.setting, ("missing", "candidates"))
-        if self.threshold != "auto" and check_number("threshold", self.threshold, 0, 1) in (0, 1):
-            raise ValueError(
-                f"threshold must be 'auto' or lie strictly between 0 and 1; got {self.threshold}."
-            )
+        _check_threshold(self.threshold)
         limit = (
             np.inf if self.time_limit is None else check_number("time_limit", self.time_limit, 0, above=True)
         )
@@ -412,8 +400,9 @@ class AutoLearner(Estimator):
             rows = rehearsal.rows
             logits[rows] = rehearsal.logits
         self._centre = annotation.prior.astype(np.float32)
-        scores = logits.float().sigmoid().cpu().numpy() - self._centre
-        (self._factor,), _ = self._conclude(["network"], [scores], annotation, rows)
+        scores = _readings(logits.float().cpu().numpy(), self._centre)
+        factors, _ = self._conclude(["network's probability", "network's log-odds"], scores, annotation, rows)
+        self._factor = np.stack(factors)
         self.network_, self._panel = learner.network, None
 
     def _conclude(
@@ -425,7 +414,7 @@ class AutoLearner(Estimator):
         rows = np.random.permutation(rows)
         first = np.isin(rows, rows[verified[rows]][: size // 2])
         judged = np.sort(rows[np.argsort(~first, kind="stable")[:size]])
-        unit = (prior + prior.mean() / 20) ** 0.25  # a rare label's scores are small
+        unit = _unit(prior)
         factors = np.stack([1 / unit / ((part[judged] / unit).std() + 1e-9) for part in scores], axis=1)
 
         def table(at: Any) -> Tensor:
@@ -458,7 +447,9 @@ class AutoLearner(Estimator):
     def _true_log_odds(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self, "history_")
         if self._panel is None:
-            blend = (expit(self._logits(X)) - self._centre) * self._factor
+            # A stored model may hold a factor for the first reading only.
+            parts = zip(_readings(self._logits(X), self._centre), np.atleast_2d(self._factor), strict=False)
+            blend = np.sum([scores * factor for scores, factor in parts], axis=0)
         else:
             rows = self._scaling(_matrix(self._new_inputs(X)))
             blend = sum((expert(rows) for expert in self._panel), np.zeros((rows.shape[0], len(self._bias))))

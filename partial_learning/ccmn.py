@@ -6,6 +6,7 @@
 __all__ = ['CCMN']
 
 # %% ../nbs/09c_noise_rates.ipynb #055fa2c3
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
-from ._checks import Seed, check_choice, check_mask
+from ._checks import check_choice, check_mask
 from ._estimator import Fit, OnEpoch
 from ._training import Learner, Outcome, Split, descend
 from .annotation import _check_rates
@@ -67,36 +68,20 @@ class _UnbiasedLearner(Learner):
         return {"loss": descend(self.optimizer, self.loss(self.network(inputs), self.t[rows]))}
 
 # %% ../nbs/09c_noise_rates.ipynb #d3575440
+@dataclass(kw_only=True, repr=False, eq=False)
 class CCMN(_CandidateEstimator):
     """After the unbiased losses for Class-Conditional Multi-label Noise (Xie and Huang, TPAMI 2023).
 
     Assumes that an absent label becomes a candidate at a rate that depends on the label alone. `rates_`,
     (n_labels,), holds the rates that were used. The losses are unbiased, but have not been compared with the
     paper's formulas. Without verified rows, training runs for `max_epochs` and the scores are not calibrated.
-    The arguments without a comment are shared by all estimators.
     """
 
-    def __init__(
-        self,
-        *,
-        rates: float | ArrayLike | str = "auto",  # ρ, one or one per label; "auto" needs random verified rows
-        loss: str = "squared",  # or "logistic" or "ranking", which can fall without limit
-        model: str | nn.Module = "linear",
-        max_epochs: int = 60,
-        batch_size: int = 128,
-        learning_rate: float | str = "auto",
-        weight_decay: float | str = "auto",
-        optimizer: str = "sgd",
-        early_stopping: bool = True,
-        validation: float = 3,
-        patience: int = 20,
-        standardize: bool | str = "auto",
-        device: str = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.rates, self.loss = rates, loss
-        self._store(locals())
+    rates: float | ArrayLike | str = "auto"  # ρ, one or one per label; "auto" needs random verified rows
+    loss: str = "squared"  # or "logistic" or "ranking", which can fall without limit
+    max_epochs: int = 60
+    weight_decay: float | str = "auto"
+    patience: int = 20
 
     def _learning_rate(self, n_labels: int) -> float:
         # Only in the ranking loss does a score's gradient grow with the number of labels.

@@ -8,6 +8,7 @@ __all__ = ['meta_gradient', 'update_confidence', 'PMLMD']
 # %% ../nbs/08_meta_disambiguation.ipynb #4e4e0769
 import math
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.autograd import forward_ad
 from torch.func import functional_call
+from torch.linalg import vector_norm
 
-from ._checks import Seed, check_choice, check_mask, check_number
+from ._checks import check_choice, check_mask, check_number
 from ._estimator import Fit, OnEpoch
 from ._inputs import _to_device
 from ._models import Replay, _flatten, evaluating
@@ -82,7 +84,8 @@ def _look_ahead(
 
     # 3. u: how the batch's scores move along v. 4. Sum its gaps over each candidate's rivals.
     u = _score_change(forward, weights, v)
-    gradient = -learning_rate / len(scores) * candidates * _Rivals(scores, candidates).sum_gaps(u)
+    rivals = _Rivals(scores.detach(), candidates.to(scores.dtype))
+    gradient = -learning_rate / len(scores) * candidates * rivals.sum_gaps(u)
     return gradient, verified_loss.detach()
 
 
@@ -111,14 +114,15 @@ def update_confidence(
     meta_lr: float | str = "auto",  # β; "auto" makes the typical step 0.1
 ) -> Tensor:  # (rows, labels); each row's largest is 1, unless all are 0
     """Step against the meta-gradient, cut at zero, and rescale each row."""
+    candidates = candidates.to(confidence.dtype)
     if isinstance(meta_lr, str):
-        typical = (gradient.square().sum() / candidates.sum().clamp(min=1)).sqrt()
-        step = _AUTO_STEP * gradient / typical.clamp(min=1e-20)
+        # Rescaled, the gradient is as long as a table with 1 for each candidate: its typical entry is 1.
+        scale = vector_norm(candidates) / vector_norm(gradient).clamp(min=1e-20)
+        confidence = confidence.addcmul(gradient, scale, value=-_AUTO_STEP)
     else:
-        step = meta_lr * gradient
-    confidence = (confidence - step).clamp(min=0) * candidates
-    largest = confidence.amax(dim=1, keepdim=True)
-    return confidence / torch.where(largest > 0, largest, 1)
+        confidence = confidence.sub(gradient, alpha=meta_lr)
+    confidence = confidence.relu_() * candidates
+    return confidence / confidence.amax(dim=1, keepdim=True).clamp(min=1e-30)
 
 # %% ../nbs/08_meta_disambiguation.ipynb #c75a1a36
 class _MetaLearner(Learner):
@@ -132,21 +136,21 @@ class _MetaLearner(Learner):
         super().__init__(fit.new_network(), Split(split.train[trains], split.held_out))
         self.pmlmd, self.data, self.candidates = pmlmd, fit.data, fit.observed
         self.verified_items = split.train[is_verified]
-        self.uncertain = torch.from_numpy(~verified).to(fit.data.device)[:, None] & (fit.observed > 0)
+        self.uncertain = fit.observed * torch.from_numpy(~verified).to(fit.observed)[:, None]
         self.register_buffer("confidence", fit.observed.clone())
         self.optimizer, self.learning_rate = fit.new_optimizer(self.network), fit.learning_rate
 
     def verified_places(self) -> Tensor:
         """A random batch of places in `verified_items`: all of them, unless they outnumber a batch."""
         count = len(self.verified_items)
-        return torch.randperm(count)[: math.ceil(count / math.ceil(count / self.data.batch_size))]
+        order, batches = torch.randperm(count), math.ceil(count / self.data.batch_size)
+        return order if batches == 1 else order[: math.ceil(count / batches)]
 
     def move_confidences(self, rows: Tensor, gradient: Tensor) -> Tensor:
         """Update these rows, and return their new confidences. Those of verified rows are known, and stay."""
         confidence, uncertain = self.confidence.index_select(0, rows), self.uncertain.index_select(0, rows)
         updated = update_confidence(confidence, gradient * uncertain, uncertain, self.pmlmd.meta_lr)
-        confidence = torch.where(uncertain, updated, confidence)
-        self.confidence.index_copy_(0, rows, confidence)
+        self.confidence.index_copy_(0, rows, confidence.lerp_(updated, uncertain))
         return confidence
 
     def step(self, inputs: Any, rows: Tensor) -> dict[str, Tensor]:
@@ -167,10 +171,11 @@ class _MetaLearner(Learner):
         return {"loss": loss, "verified_loss": verified_loss}
 
     def end_epoch(self, terms: dict[str, float]) -> dict[str, float]:
-        return terms | {"mean_confidence": self.confidence[self.uncertain].mean().item()}
+        mean = (self.confidence * self.uncertain).sum() / self.uncertain.sum()
+        return terms | {"mean_confidence": mean.item()}
 
     def monitor(self, truth: Tensor) -> dict[str, float]:
-        confidence, true = self.confidence[self.uncertain].cpu(), truth[self.uncertain].cpu()
+        confidence, true = self.confidence[self.uncertain > 0].cpu(), truth[self.uncertain > 0].cpu()
         return {
             "confidence_true": confidence[true].mean().item(),
             "confidence_false": confidence[~true].mean().item(),
@@ -181,6 +186,13 @@ class _MetaLearner(Learner):
         return {"confidence": self.confidence}
 
 # %% ../nbs/08_meta_disambiguation.ipynb #ac046b90
+class _QuickRivals(_Rivals):
+    """On a CPU, NumPy sorts short rows in half the time that torch takes."""
+
+    def _descending(self, values: Tensor) -> Tensor:
+        return torch.from_numpy((-values.numpy()).argsort()) if values.is_cpu else super()._descending(values)
+
+
 class _LinearMetaLearner(_MetaLearner):
     """The same step for the built-in linear model, in matrix products."""
 
@@ -193,66 +205,50 @@ class _LinearMetaLearner(_MetaLearner):
         self.likeness = torch.cat(parts) + layer.bias_gain**2
 
     def features(self, inputs: Tensor) -> Tensor:
-        return _flatten(self.network.prepare(inputs))
+        return _flatten(self.network.prepare.forward(inputs))
 
     @torch.inference_mode()
     def step(self, inputs: Any, rows: Tensor) -> dict[str, Tensor]:
         layer: Any = self.network.model
-        x, chosen = self.features(inputs), _to_device(self.verified_places(), rows.device)
-        x_verified, labels = self.x_verified.index_select(0, chosen), self.labels.index_select(0, chosen)
-        K = self.likeness.index_select(0, rows).index_select(1, chosen)
-        scores = layer(x)
-        rivals = _Rivals(scores, self.candidates.index_select(0, rows))
+        x, x_verified, labels = self.features(inputs), self.x_verified, self.labels
+        K, chosen = self.likeness.index_select(0, rows), self.verified_places()
+        n, m = len(rows), len(chosen)
+        if m < len(self.verified_items):
+            chosen = _to_device(chosen, rows.device)
+            x_verified, labels, K = x_verified[chosen], labels[chosen], K.index_select(1, chosen)
+        scores = layer.forward(x)
+        rivals = _QuickRivals(scores, self.candidates.index_select(0, rows))
 
         slope = rivals.slope(self.confidence.index_select(0, rows))
-        virtual_scores = layer(x_verified) - self.learning_rate / len(x) * (K.T @ slope)
-        verified_rivals = _Rivals(virtual_scores, labels)
+        virtual_scores = layer.forward(x_verified).addmm_(K.T, slope, alpha=-self.learning_rate / n)
+        verified_rivals = _QuickRivals(virtual_scores, labels)
         votes = verified_rivals.slope(labels)
-        u = K @ votes / len(labels)
-        confidence = self.move_confidences(rows, -self.learning_rate / len(x) * rivals.sum_gaps(u))
+        confidence = self.move_confidences(rows, rivals.sum_gaps(K @ votes) * (-self.learning_rate / n / m))
 
-        slope = rivals.slope(confidence)
-        layer.weight.grad = (slope.T / len(x)) @ x
-        layer.bias.grad = layer.bias_gain * slope.mean(dim=0)
+        weights = confidence / n
+        slope = rivals.slope(weights)
+        layer.weight.grad, layer.bias.grad = slope.T @ x, layer.bias_gain * slope.sum(dim=0)
         self.optimizer.step()
         # The hinge is linear where it is not zero: its margins, plus slope times score.
-        loss = (confidence * rivals.count + slope * scores).sum() / len(x)
-        verified_loss = (labels * verified_rivals.count + votes * virtual_scores).sum() / len(labels)
+        loss = (weights * rivals.count).addcmul_(slope, scores).sum()
+        verified_loss = (labels * verified_rivals.count).addcmul_(votes, virtual_scores).sum() / m
         return {"loss": loss, "verified_loss": verified_loss}
 
 # %% ../nbs/08_meta_disambiguation.ipynb #1640f8fb
+@dataclass(kw_only=True, repr=False, eq=False)
 class PMLMD(_CandidateEstimator):
     """Partial Multi-Label Learning with Meta Disambiguation (Xie, Sun and Huang, KDD 2021).
 
-    Learns from candidate sets that hold false positives, with the help of a few verified rows. The arguments
-    without a comment are shared by all estimators. `confidence_`, (n_rows, n_labels), holds the final weight
-    of each training candidate: 0 for a non-candidate, and the given labels in a verified row.
+    Learns from candidate sets that hold false positives, with the help of a few verified rows. `confidence_`,
+    (n_rows, n_labels), holds the final weight of each training candidate: 0 for a non-candidate, and the
+    given labels in a verified row.
 
     >>> model = PMLMD(random_state=0).fit(X, S, verified=mask)
     >>> model.predict(X_new)
     """
 
-    def __init__(
-        self,
-        *,
-        meta_lr: float | str = "auto",  # β; "auto" rescales each meta-gradient to a typical step of 0.1
-        train_on_verified: bool = False,  # True is PML-MD+: verified rows also train the network
-        model: str | nn.Module = "linear",
-        max_epochs: int = 150,
-        batch_size: int = 128,
-        learning_rate: float | str = "auto",
-        weight_decay: float = 0.1,
-        optimizer: str = "sgd",
-        early_stopping: bool = True,
-        validation: float = 3,
-        patience: int = 50,
-        standardize: bool | str = "auto",
-        device: str = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.meta_lr, self.train_on_verified = meta_lr, train_on_verified
-        self._store(locals())
+    meta_lr: float | str = "auto"  # β; "auto" rescales each meta-gradient to a typical step of 0.1
+    train_on_verified: bool = False  # True is PML-MD+: verified rows also train the network
 
     def fit(
         self,

@@ -15,10 +15,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.special import expit, logit
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
-from ._checks import Seed, check_number
+from ._checks import check_number
 from ._estimator import Estimator, Fit, OnEpoch
 from ._inputs import Indices
 from ._training import Judge, Learner, Split, descend
@@ -100,31 +100,20 @@ class _MissingEstimator(Estimator):
 _Start = Callable[[Split], Learner]  # makes a new learner
 
 
+def _check_threshold(threshold: float | str) -> None:
+    if threshold != "auto" and check_number("threshold", threshold, 0, 1) in (0, 1):
+        raise ValueError(f"threshold must be 'auto' or lie strictly between 0 and 1; got {threshold}.")
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class _LossEstimator(_MissingEstimator):
-    """One network, trained on one loss and cut at one threshold. A subclass adds its arguments as fields."""
+    """One network, trained on one loss and cut at one threshold."""
 
     threshold: float | str = 0.5  # "auto" chooses it from held-out partial labels
-    model: str | nn.Module = "mlp"
-    max_epochs: int = 100
-    batch_size: int = 128
-    learning_rate: float = 2e-3
-    weight_decay: float | str = "auto"
-    optimizer: str = "adam"
-    early_stopping: bool = True
-    validation: float = 3
-    patience: int = 10
-    standardize: bool | str = "auto"
-    device: str = "auto"
-    random_state: Seed = None
-    verbose: bool = False
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        if self.threshold != "auto" and check_number("threshold", self.threshold, 0, 1) in (0, 1):
-            raise ValueError(
-                f"threshold must be 'auto' or lie strictly between 0 and 1; got {self.threshold}."
-            )
+        _check_threshold(self.threshold)
         if (loss := getattr(self, "loss", None)) is not None and not callable(loss):
             raise ValueError(f"loss must be None or a function of (output, targets); got {loss!r}.")
 

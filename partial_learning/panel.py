@@ -23,7 +23,7 @@ from .history import History
 from .meta import PMLMD
 from .metrics import evaluate
 from .papg import PAPG
-from .plots import plot_confidences, plot_reward_dynamics
+from .plots import plot_confidence_evolution, plot_reward_dynamics
 
 # %% ../nbs/api/panel.ipynb #6da2a2b0
 def _controls(method: str) -> dict[str, Any]:
@@ -68,7 +68,10 @@ class _Panel(widgets.VBox):  # type: ignore[misc]
         super().__init__([controls, self.button, self.status, self.picture])
 
     def _draw(self, history: History) -> None:
-        plot, file = plot_reward_dynamics if self.method == "PAPG" else plot_confidences, io.BytesIO()
+        plot, file = (
+            plot_reward_dynamics if self.method == "PAPG" else plot_confidence_evolution,
+            io.BytesIO(),
+        )
         figure = plot(history)
         figure.savefig(file, format="png", dpi=110)
         plt.close(figure)

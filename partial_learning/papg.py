@@ -14,9 +14,9 @@ from functools import partial
 from typing import Any, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from ._checks import Seed, check_choice, check_number
+from ._checks import check_choice, check_number
 from ._estimator import Fit, OnEpoch
 from ._inputs import Indices
 from ._models import Link
@@ -137,11 +137,8 @@ class _PAPGLearner(Learner):
         if not self.frozen:
             # 5. Enhance the critic's labels, and freeze the critic once its loss has stopped falling.
             self.critic_logits = compute_logits(self.critic, self.data, self.data.items)
-            critic, self.targets = self.critic_logits.sigmoid(), self.observed
-            if self.papg.enhance and ((critic > 0.5) > self.observed).any():  # else the policy has no say
-                self.targets = enhance_labels(
-                    self.observed, self.policy(), critic, self.papg.enhance_threshold
-                )
+            if self.papg.enhance:
+                self.targets = self.enhanced(self.critic_logits.sigmoid())
             self.critic_losses.append(terms["critic_loss"])
             self.frozen = _has_converged(self.critic_losses)
 
@@ -151,6 +148,14 @@ class _PAPGLearner(Learner):
             **terms,
             "reward": terms["local_reward"] + self.w * terms["global_reward"],
         }
+
+    def enhanced(self, critic: Tensor) -> Tensor:
+        """The critic's next targets. The policy is asked only about items in which it approves an unknown."""
+        approves = ((critic > 0.5) > self.observed).any(dim=1).cpu().numpy()
+        items, policy = self.data.items[self.data.items_with(approves)], torch.zeros_like(critic)
+        if len(items):
+            policy[self.data.rows_of(items)] = compute_logits(self.network, self.data, items).sigmoid()
+        return enhance_labels(self.observed, policy, critic, self.papg.enhance_threshold)
 
     def describe(self) -> dict[str, float]:
         return {
@@ -226,53 +231,31 @@ def _search(
     return _decay_to(first * 2.0**best), tried[best]
 
 # %% ../nbs/06_papg.ipynb #865905bb
+@dataclass(kw_only=True, repr=False, eq=False)
 class PAPG(_MissingEstimator):
     """Partially Annotated Policy Gradient: learn from labels of which only some positives are annotated.
 
-    The arguments without a comment are shared by all estimators. `recall_weight_` is the schedule of w that
-    was used, and can be passed as `recall_weight`. `confidence_`, (n_rows, n_labels), is 1 for an annotated
-    training label and the policy's probability for an unknown one. The policy's probabilities say how firmly
-    it decides; they are not calibrated.
+    `recall_weight_` is the schedule of w that was used, and can be passed as `recall_weight`. `confidence_`,
+    (n_rows, n_labels), is 1 for an annotated training label and the policy's probability for an unknown one.
+    The policy's probabilities say how firmly it decides; they are not calibrated.
 
     >>> model = PAPG(random_state=0).fit(X, S)
     >>> model.predict(X_new)
     """
 
-    def __init__(
-        self,
-        *,
-        recall_weight: float | str | _Schedule = "auto",  # w: "auto", a constant, or a function of the epoch
-        gradient: str = "exact",  # or "sampled", for REINFORCE
-        n_samples: int = 100,  # T, the answers drawn per row for the sampled gradient
-        unknown_rate: float = 0.2,  # κ, the share of unknown labels in the local reward; 1 scores them all
-        enhance_threshold: float = 0.8,  # γ, how sure the policy must be to add a label for the critic
-        pretrain_epochs: int = 10,  # the most epochs of negative-mode pre-training
-        local_reward: bool = True,  # False leaves only the global reward
-        global_reward: str | None = "recall",  # None, or with the sampled gradient "precision" or "f1"
-        iterative: bool = True,  # False freezes the critic right after pre-training
-        enhance: bool = True,  # False trains the critic on the annotated labels alone
-        critic_loss: _Loss | None = None,  # (model output, targets) -> loss; by default cross-entropy
-        link: Link | None = None,  # the model's logits -> one log-odds per label; by default unchanged
-        model: str | nn.Module = "mlp",
-        max_epochs: int = 40,
-        batch_size: int = 128,
-        learning_rate: float = 2e-3,
-        weight_decay: float | str = "auto",
-        optimizer: str = "adam",
-        early_stopping: bool = True,
-        validation: float = 3,
-        patience: int = 10,
-        standardize: bool | str = "auto",
-        device: str = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.recall_weight, self.gradient, self.n_samples = recall_weight, gradient, n_samples
-        self.unknown_rate, self.enhance_threshold = unknown_rate, enhance_threshold
-        self.local_reward, self.global_reward = local_reward, global_reward
-        self.pretrain_epochs, self.iterative, self.enhance = pretrain_epochs, iterative, enhance
-        self.critic_loss, self.link = critic_loss, link
-        self._store(locals())
+    recall_weight: float | str | _Schedule = "auto"  # w: "auto", a constant, or a function of the epoch
+    gradient: str = "exact"  # or "sampled", for REINFORCE
+    n_samples: int = 100  # T, the answers drawn per row for the sampled gradient
+    unknown_rate: float = 0.2  # κ, the share of unknown labels in the local reward; 1 scores them all
+    enhance_threshold: float = 0.8  # γ, how sure the policy must be to add a label for the critic
+    pretrain_epochs: int = 10  # the most epochs of negative-mode pre-training
+    local_reward: bool = True  # False leaves only the global reward
+    global_reward: str | None = "recall"  # None, or with the sampled gradient "precision" or "f1"
+    iterative: bool = True  # False freezes the critic right after pre-training
+    enhance: bool = True  # False trains the critic on the annotated labels alone
+    critic_loss: _Loss | None = None  # (model output, targets) -> loss; by default cross-entropy
+    link: Link | None = None  # the model's logits -> one log-odds per label; by default unchanged
+    max_epochs: int = 40
 
     def _check_settings(self) -> None:
         super()._check_settings()

@@ -7,6 +7,7 @@ __all__ = ['PARVLS', 'PARMAP']
 
 # %% ../nbs/09b_neighbours.ipynb #f123636c
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Self
 
@@ -109,28 +110,18 @@ class _Duels(nn.Module):
         return totals.scatter_add_(1, winners, self.worth.expand_as(winners))
 
 # %% ../nbs/09b_neighbours.ipynb #418efd4d
+@dataclass(kw_only=True, repr=False, eq=False)
 class _Particle(Solver):
     """PARTICLE's first stage, which both variants share."""
 
-    n_neighbors: int
-    metric: str
-    propagation: float
-    threshold: float
-    C: float
-
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 10,
-        metric: str = "auto",  # "euclidean" as in the paper, or "cosine"; "auto" is cosine from 50 features on
-        propagation: float = 0.95,  # α, the share of a row's confidence that comes from its neighbours
-        threshold: float = 0.9,  # the vote, from 0 to 1, that makes a candidate credible
-        C: float = 0.02,  # of each linear support vector machine; smaller regularises more
-        max_rounds: int = 1000,
-        tolerance: float = 1e-4,  # stop propagating when no confidence moves by more than this
-        standardize: bool | str = "auto",
-    ) -> None:
-        self._store(locals())
+    n_neighbors: int = 10
+    metric: str = "auto"  # "euclidean" as in the paper, or "cosine"; "auto" is cosine from 50 features on
+    propagation: float = 0.95  # α, the share of a row's confidence that comes from its neighbours
+    threshold: float = 0.9  # the vote, from 0 to 1, that makes a candidate credible
+    C: float = 0.02  # of each linear support vector machine; smaller regularises more
+    max_rounds: int = 1000
+    tolerance: float = 1e-4  # stop propagating when no confidence moves by more than this
+    standardize: bool | str = "auto"
 
     def _second_stage(self, problem: Problem, credible: NDArray[np.bool_]) -> nn.Module:
         """A module that maps scaled features to what `decision_function` needs."""

@@ -7,6 +7,7 @@ __all__ = ['weighted_ranking_loss', 'RankingBaseline', 'VerifiedKFold']
 
 # %% ../nbs/07_ranking_loss.ipynb #0d51595c
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,15 +27,17 @@ class _Rivals:
     """For each candidate j, the non-candidates k that come within the margin: z_k > z_j - 1."""
 
     def __init__(self, scores: Tensor, candidates: Tensor) -> None:
-        scores, is_outside = scores.detach(), candidates <= 0
-        lowered = (scores - 1).nextafter(scores)  # a hair less than 1, so that a pair on the margin is spared
-        self.order = torch.where(is_outside, scores, lowered).argsort(dim=1, descending=True)
-        self.outside = is_outside.to(scores.dtype)
+        # Lower each candidate by a hair less than 1, so that a pair on the margin is spared.
+        self.order = self._descending((scores - candidates).nextafter(scores))
+        self.outside = torch.ones_like(candidates).sub_(candidates)
         self.count = self._sum_ahead(self.outside)
 
+    def _descending(self, values: Tensor) -> Tensor:
+        return values.argsort(dim=1, descending=True)
+
     def _sum_ahead(self, values: Tensor) -> Tensor:
-        running = values.gather(1, self.order).cumsum(dim=1)
-        return torch.empty_like(running).scatter_(1, self.order, running)
+        running = values.gather(1, self.order).cumsum_(dim=1)
+        return running.scatter(1, self.order, running)
 
     def sum_gaps(self, values: Tensor) -> Tensor:
         """For each candidate j, the sum over its rivals k of values_k - values_j."""
@@ -43,7 +46,7 @@ class _Rivals:
     def slope(self, weights: Tensor) -> Tensor:
         """The derivative of the sum of weights_j h_j by each score. Non-candidates must have weight 0."""
         behind = weights.sum(dim=1, keepdim=True) - self._sum_ahead(weights)
-        return self.outside * behind - self.count * weights
+        return (self.outside * behind).addcmul_(self.count, weights, value=-1)
 
 # %% ../nbs/07_ranking_loss.ipynb #e58d531a
 def weighted_ranking_loss(
@@ -52,7 +55,7 @@ def weighted_ranking_loss(
     confidence: Tensor | None = None,  # (rows, labels); by default 1 for every candidate
 ) -> Tensor:  # a scalar, the mean over rows
     """The hinge loss of each candidate against every non-candidate, weighted by its confidence."""
-    rivals = _Rivals(scores, candidates)
+    rivals = _Rivals(scores.detach(), candidates.to(scores.dtype))
     hinge = rivals.count + rivals.sum_gaps(scores)
     weights = candidates if confidence is None else candidates * confidence
     return (weights * hinge).sum(dim=1).mean()
@@ -85,8 +88,16 @@ def _calibrate(scores: NDArray[np.float64], labels: NDArray[Any]) -> _Calibratio
     return _Calibration(slope / unit, lead / unit, offset)
 
 # %% ../nbs/07_ranking_loss.ipynb #940668da
+@dataclass(kw_only=True, repr=False, eq=False)
 class _CandidateEstimator(Estimator):
     """An estimator that ranks labels, and for which 0 is sure and 1 is a candidate."""
+
+    model: str | nn.Module = "linear"
+    max_epochs: int = 150
+    learning_rate: float | str = "auto"
+    weight_decay: float | str = 0.1
+    optimizer: str = "sgd"
+    patience: int = 50
 
     _setting = "candidates"
 
@@ -149,32 +160,11 @@ class _RankingLearner(Learner):
         return {"loss": descend(self.optimizer, loss)}
 
 # %% ../nbs/07_ranking_loss.ipynb #3e5e798f
+@dataclass(kw_only=True, repr=False, eq=False)
 class RankingBaseline(_CandidateEstimator):
-    """The ranking loss with no disambiguation: the Baseline of the PML-MD paper.
+    """The ranking loss with no disambiguation: the Baseline of the PML-MD paper."""
 
-    The arguments without a comment are shared by all estimators.
-    """
-
-    def __init__(
-        self,
-        *,
-        verified_only: bool = False,  # True ignores every row that was not verified
-        model: str | nn.Module = "linear",
-        max_epochs: int = 150,
-        batch_size: int = 128,
-        learning_rate: float | str = "auto",
-        weight_decay: float = 0.1,
-        optimizer: str = "sgd",
-        early_stopping: bool = True,
-        validation: float = 3,
-        patience: int = 50,
-        standardize: bool | str = "auto",
-        device: str = "auto",
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.verified_only = verified_only
-        self._store(locals())
+    verified_only: bool = False  # True ignores every row that was not verified
 
     def fit(
         self,

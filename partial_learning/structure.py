@@ -8,6 +8,7 @@ __all__ = ['PMLNI', 'PMLLRS', 'FPML']
 # %% ../nbs/09_structure.ipynb #84508603
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
 
@@ -104,6 +105,7 @@ class _LinearSolver(Solver):
         return self
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class PMLNI(_LinearSolver):
     """Partial Multi-Label Learning with Noisy Label Identification (Xie and Huang, AAAI 2020).
 
@@ -112,17 +114,12 @@ class PMLNI(_LinearSolver):
     their last row. Only the classifier predicts. With `noise_penalty >= rank_penalty` no noise is identified.
     """
 
-    def __init__(
-        self,
-        *,
-        ridge: float = 2000.0,  # λ_ridge
-        rank_penalty: float = 0.3,  # λ_rank / √n_rows; on the classifier's singular values
-        noise_penalty: float = 0.2,  # λ_noise / √n_rows; on the noise model's entries
-        max_rounds: int = 2000,
-        tolerance: float = 1e-4,  # stop when a round changes the weights by this share; 0 runs on
-        standardize: bool | str = "auto",
-    ) -> None:
-        self._store(locals())
+    ridge: float = 2000.0  # λ_ridge
+    rank_penalty: float = 0.3  # λ_rank / √n_rows; on the classifier's singular values
+    noise_penalty: float = 0.2  # λ_noise / √n_rows; on the noise model's entries
+    max_rounds: int = 2000
+    tolerance: float = 1e-4  # stop when a round changes the weights by this share; 0 runs on
+    standardize: bool | str = "auto"
 
     def _solve(self, design: Design, problem: Problem) -> None:
         root = math.sqrt(len(problem.S))
@@ -162,6 +159,7 @@ def _split_labels(
         yield (P, Q, W_copy), {"objective": objective, "change": change}
 
 # %% ../nbs/09_structure.ipynb #e6bf274b
+@dataclass(kw_only=True, repr=False, eq=False)
 class PMLLRS(_LinearSolver):
     """After Partial Multi-Label Learning by Low-Rank and Sparse Decomposition (Sun et al., AAAI 2019).
 
@@ -170,17 +168,12 @@ class PMLLRS(_LinearSolver):
     names; the exact objective has not been compared with the paper's.
     """
 
-    def __init__(
-        self,
-        *,
-        rank_penalty: float = 0.1,  # λ_rank / √n_rows; on the cleaned labels' singular values
-        noise_penalty: float = 0.8,  # λ_noise; on the noise's entries
-        weight_penalty: float = 1.5,  # λ_weight / √n_rows; on the weights' singular values
-        max_rounds: int = 2000,
-        tolerance: float = 1e-3,  # stop when no gap or move exceeds this share of S; 0 runs on
-        standardize: bool | str = "auto",
-    ) -> None:
-        self._store(locals())
+    rank_penalty: float = 0.1  # λ_rank / √n_rows; on the cleaned labels' singular values
+    noise_penalty: float = 0.8  # λ_noise; on the noise's entries
+    weight_penalty: float = 1.5  # λ_weight / √n_rows; on the weights' singular values
+    max_rounds: int = 2000
+    tolerance: float = 1e-3  # stop when no gap or move exceeds this share of S; 0 runs on
+    standardize: bool | str = "auto"
 
     def _solve(self, design: Design, problem: Problem) -> None:
         root = math.sqrt(len(problem.S))
@@ -236,6 +229,7 @@ def _share_factors(design: Design, S: Matrix, rank: int, lam1: float, lam2: floa
         old = objective
 
 # %% ../nbs/09_structure.ipynb #6bd7d5a6
+@dataclass(kw_only=True, repr=False, eq=False)
 class FPML(_LinearSolver):
     """After Feature-Induced Partial Multi-Label Learning (Yu et al., ICDM 2018).
 
@@ -244,19 +238,14 @@ class FPML(_LinearSolver):
     objective has not been compared with the paper's. It is not convex, so the result depends on the seed.
     """
 
-    def __init__(
-        self,
-        *,
-        rank: int | str = "auto",  # the number of factors; "auto" is three quarters of the labels
-        feature_weight: float = 0.01,  # λ₁; on explaining the features
-        fit_weight: float = 1.0,  # λ₂; on the linear model's agreement with the cleaned labels
-        weight_penalty: float = 0.5,  # λ₃ / √n_rows; on the weights' entries
-        max_rounds: int = 2000,
-        tolerance: float = 1e-4,  # stop when a round lowers the objective by this share of ‖S‖²
-        standardize: bool | str = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self._store(locals())
+    rank: int | str = "auto"  # the number of factors; "auto" is three quarters of the labels
+    feature_weight: float = 0.01  # λ₁; on explaining the features
+    fit_weight: float = 1.0  # λ₂; on the linear model's agreement with the cleaned labels
+    weight_penalty: float = 0.5  # λ₃ / √n_rows; on the weights' entries
+    max_rounds: int = 2000
+    tolerance: float = 1e-4  # stop when a round lowers the objective by this share of ‖S‖²
+    standardize: bool | str = "auto"
+    random_state: Seed = None
 
     def _solve(self, design: Design, problem: Problem) -> None:
         n_rows, n_labels = problem.S.shape

@@ -99,8 +99,18 @@ def test_sparse_features_give_the_same_model(monkeypatch):
 def test_a_network_can_be_the_expert(setting):
     module, data = nn.Linear(6, 4), TensorDataset(torch.tensor(X))
     model = fit(setting, VERIFIED, data, model=module, max_epochs=15, learning_rate=0.05)
-    assert f1(model, data) > 0.8 and list(model.experts_.index) == ["network"]
+    assert f1(model, data) > 0.8 and model.experts_.index.str.startswith("network").all()
     assert not hasattr(model.set_params(model="auto").fit(X, OBSERVED[setting]), "network_")
+
+
+def test_very_rare_labels_are_judged_by_a_networks_log_odds():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(12_000, 10))
+    truth = 3 * features + rng.logistic(size=features.shape) > 9
+    S = hide_positives(truth, 0.3, random_state=0)
+    model = AutoLearner("missing", model="linear", learning_rate=0.05, max_epochs=8, random_state=0)
+    weights = model.fit(features, S).experts_
+    assert truth.mean() < 0.01 and weights["network's log-odds"] > 3 * weights["network's probability"]
 
 
 @needs_cuda
@@ -111,7 +121,8 @@ def test_a_network_trains_on_cuda():
 @pytest.mark.parametrize("model", ["auto", "linear"])
 def test_when_time_is_up_it_finishes_with_what_it_has(model):
     hurried = fit("missing", time_limit=1e-9, model=model, learning_rate=0.05)
-    assert len(hurried.experts_) == 1 and not hurried.interrupted_ and f1(hurried) > 0.6
+    assert len(hurried.experts_) == (1 if model == "auto" else 2)
+    assert not hurried.interrupted_ and f1(hurried) > 0.6
     assert model == "auto" or hurried.history_.best_epoch == 1
 
 

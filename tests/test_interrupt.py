@@ -106,7 +106,7 @@ def test_papg_keeps_the_winner_of_its_search_over_a_final_run_that_has_just_begu
     ("name", "at", "plot"),
     [
         ("PAPG", 9, plots.plot_reward_dynamics),
-        ("PMLMD", 5, plots.plot_confidences),
+        ("PMLMD", 5, plots.plot_confidence_evolution),
     ],
 )
 def test_the_history_of_a_kept_rehearsal_can_be_drawn(name, at, plot, press):

@@ -15,11 +15,17 @@ from PIL import Image
 from partial_learning.history import History
 from partial_learning.meta import PMLMD
 from partial_learning.papg import PAPG
-from partial_learning.plots import PALETTE, plot_confidences, plot_reward_dynamics, show_pictures, use_style
+from partial_learning.plots import (
+    PALETTE,
+    plot_confidence_evolution,
+    plot_reward_dynamics,
+    show_pictures,
+    use_style,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
-PLOTS = {"PAPG": plot_reward_dynamics, "PMLMD": plot_confidences}
+PLOTS = {"PAPG": plot_reward_dynamics, "PMLMD": plot_confidence_evolution}
 CURVES = {  # always recorded, and recorded only with true labels
     "PAPG": (
         "w local_reward global_reward reward critic_loss enhanced predicted_share",
@@ -108,7 +114,7 @@ def test_a_frozen_critic_and_switched_off_terms_are_drawn(learning):
 
 def test_the_last_map_shows_the_candidates_at_the_kept_epoch():
     history = make_history("PMLMD")
-    figure = plot_confidences(history)
+    figure = plot_confidence_evolution(history)
     (ax,) = [ax for ax in figure.axes if ax.get_title("left") == f"Epoch {history.best_epoch}"]
     shown = ax.collections[0].get_array().T
     np.testing.assert_array_equal(shown.mask, history.observed[: len(shown)] == 0)
@@ -119,12 +125,12 @@ def test_the_last_map_shows_the_candidates_at_the_kept_epoch():
 def test_confidences_of_one_label_or_many_and_of_no_candidate(n_labels):
     history = make_history("PMLMD", names=[f"a rather long name, number {j}" for j in range(n_labels)])
     history.observed[:] = 0
-    assert render(plot_confidences(history)).count("a rather long nam…") >= n_labels
+    assert render(plot_confidence_evolution(history)).count("a rather long nam…") >= n_labels
 
 
 def test_label_names_are_plain_text():
     history = make_history("PMLMD", names=AWKWARD_NAMES)
-    for figure in (plot_confidences(history), show_pictures(IMAGES, Y, S, AWKWARD_NAMES)):
+    for figure in (plot_confidence_evolution(history), show_pictures(IMAGES, Y, S, AWKWARD_NAMES)):
         assert set(AWKWARD_NAMES) <= set(render(figure))
 
 
@@ -139,12 +145,22 @@ def test_drawing_changes_no_global_setting():
 @pytest.mark.parametrize(
     ("plot", "history", "error", "message"),
     [
-        (plot_confidences, make_history("PAPG"), ValueError, "from PAPG.*Use plot_reward_dynamics"),
-        (plot_reward_dynamics, make_history("PMLMD"), ValueError, "from PMLMD.*Use plot_confidences"),
-        (plot_confidences, History("ASL", [], [], [], S, curves={"epoch": [1]}), ValueError, "ASL.*to_frame"),
+        (plot_confidence_evolution, make_history("PAPG"), ValueError, "from PAPG.*Use plot_reward_dynamics"),
+        (
+            plot_reward_dynamics,
+            make_history("PMLMD"),
+            ValueError,
+            "from PMLMD.*Use plot_confidence_evolution",
+        ),
+        (
+            plot_confidence_evolution,
+            History("ASL", [], [], [], S, curves={"epoch": [1]}),
+            ValueError,
+            "ASL.*to_frame",
+        ),
         (plot_reward_dynamics, History("PAPG", [], [], [], S), ValueError, "no epoch"),
         (plot_reward_dynamics, PAPG(), TypeError, "got PAPG.*history_"),
-        (plot_confidences, None, TypeError, "history_ of a fitted PMLMD"),
+        (plot_confidence_evolution, None, TypeError, "history_ of a fitted PMLMD"),
     ],
 )
 def test_the_wrong_history_is_refused_and_leaves_no_figure(plot, history, error, message):
