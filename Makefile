@@ -9,7 +9,7 @@ PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 SETUP = $(PYTHON) scripts/bootstrap.py $(if $(TORCH),--torch "$(TORCH)")
 NBS = $(sort $(wildcard nbs/*.ipynb nbs/*/*.ipynb))
 
-.PHONY: bench-large bench-suspects record results help setup repair demo lab test test-full lint export check-export lessons docs
+.PHONY: bench bench-large bench-suspects record results help setup repair demo lab test test-full lint export check-export lessons docs
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -63,6 +63,9 @@ record: setup ## Train the runs behind the replay figures again, on a GPU if the
 
 results: setup ## Measure the committed tables again; resumes if interrupted. Option: TABLES=photos
 	$(BIN)/python scripts/results.py $(TABLES)
+
+bench: setup ## Measure the speed of steps, fits and growth. Options: PARTS=epochs DEVICE=cuda
+	$(BIN)/python scripts/bench.py $(PARTS) $(if $(DEVICE),--device "$(DEVICE)")
 
 bench-large: setup ## Measure time and memory on two large generated problems
 	$(BIN)/python scripts/bench_large.py

@@ -1,4 +1,4 @@
-"""Measure time and memory on two large generated problems, for the page "Your own data".
+"""Measure time and memory on two large generated problems, for the page "Running at scale".
 
 `texts` is a CSV of 50,000 texts with 300 long-tailed tags, taken through the commands `fit` and `predict`.
 `sparse` is a matrix of 200,000 x 50,000 with 100 labels, fitted in Python. Each step is a process of its own,

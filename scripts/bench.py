@@ -1,0 +1,168 @@
+"""Measure the speed tables of the page "Running at scale", which shows ratios of things timed in one run.
+
+`epochs` sets our steps against the algorithms written literally, `fits` sets whole fits against pulearn, and
+`growth` takes ten times the rows, features or labels. All use one thread. It needs Linux or macOS, and the
+literal PML-MD needs about 3 GB on delicious.
+"""
+
+import argparse
+import resource
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import product
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+import torch
+from bench_contenders import papg, pmlmd, pulearn_by_label
+from bench_large import processor
+from threadpoolctl import threadpool_limits
+
+from partial_learning import PAPG, AutoLearner, Dataset, evaluate, load_dataset
+from partial_learning._atomic import write_atomically
+from partial_learning._demo import annotate
+from partial_learning._estimator import _find_device, _name_device
+from partial_learning._tasks import Stopwatch
+
+TABLE = Path(__file__).parents[1] / "nbs" / "guides" / "speed.csv"
+COLUMNS = ["comparison", "data", "contender", "measure", "value"]
+Row = tuple[str, str, str, str, float]
+SETS = ["scene", "yeast", "enron"]
+ROUNDS = 21
+COMPARISONS: dict[str, Callable[..., Any]] = {
+    "PMLMD, linear": pmlmd,
+    "PMLMD, network": partial(pmlmd, model="mlp", optimizer="adam"),
+    "PAPG, critic learning": papg,
+    "PAPG, critic frozen": partial(papg, iterative=False),
+}
+
+
+def seconds(work: Callable[[], object], device: str) -> float:
+    watch = Stopwatch()
+    work()
+    return watch.seconds(device.upper())
+
+
+def one_thread() -> None:
+    threadpool_limits(1)
+    torch.set_num_threads(1)
+
+
+def generated(n: int, d: int, q: int) -> Dataset:
+    """Dense features, and linear labels of which about a sixth are true."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, d), np.float32)
+    return Dataset("generated", X, X @ rng.normal(size=(d, q)) > d**0.5, [str(j) for j in range(q)])
+
+
+def prepare(method: str, contender: str, train: Dataset, device: str) -> Callable[[], object]:
+    """One epoch of a gradient method, or a whole fit of AutoLearner."""
+    if method == "AutoLearner":
+        return partial(
+            AutoLearner("missing", random_state=0).fit, train.X, annotate(train, "missing", 0)["S"]
+        )
+    return (COMPARISONS | {"PMLMD": pmlmd, "PAPG": papg})[method](train, device=device)[contender].epoch
+
+
+def measure(method: str, contender: str, train: Dataset, device: str, repeats: int) -> dict[str, float]:
+    """The best time, and the megabytes that setting up and working add to this process at their peak."""
+    one_thread()
+    prepare(method, contender, generated(300, 5, 4), device)()  # loading the libraries must not count
+    before = psutil.Process().memory_info().rss
+    work = prepare(method, contender, train, device)
+    took = min(seconds(work, device) for _ in range(repeats))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    added = peak - before if device == "cpu" else torch.cuda.max_memory_allocated()
+    return {"seconds": took, "megabytes": added / 1e6}
+
+
+def in_a_new_process(*arguments: Any) -> dict[str, float]:
+    # A process inherits the peak memory of its parent, so a small one, the fork server, stands in between.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(measure, *arguments).result()
+
+
+def epochs(device: str) -> Iterator[Row]:
+    for (comparison, start), name in product(COMPARISONS.items(), SETS):
+        sides = start(load_dataset(name).split(random_state=0)[0], device=device)
+        rounds = [{key: seconds(side.epoch, device) for key, side in sides.items()} for _ in range(ROUNDS)]
+        for contender, value in pd.DataFrame(rounds).median().items():
+            yield comparison, name, str(contender), "seconds", value
+    train = load_dataset("delicious").split(random_state=0)[0]
+    few = train._take(np.arange(100 + 4 * 128))  # the verified rows, and four batches
+    for comparison, contender in product(["PMLMD, linear", "PMLMD, network"], ["ours", "literal"]):
+        for key, value in in_a_new_process(comparison, contender, few, device, 2).items():
+            yield comparison, "delicious", contender, key, value
+
+
+def whole_fit(contender: str, train: Dataset, test: Dataset, seed: int, device: str) -> dict[str, float]:
+    S, watch, extra = annotate(train, "missing", seed)["S"], Stopwatch(), {}
+    if contender == "pulearn":
+        predicted = pulearn_by_label(train.X, S, test.X, seed)
+    else:
+        model = PAPG(device=device) if contender == "PAPG" else AutoLearner("missing")
+        predicted = model.set_params(random_state=seed).fit(train.X, S).predict(test.X)
+        if contender == "PAPG":
+            extra["frozen_share"] = np.isnan(model.history_.curves["critic_loss"]).mean()
+    return {
+        "seconds": watch.seconds(device.upper()),
+        "f1": evaluate(test.Y, predicted=predicted)["f1"],
+    } | extra
+
+
+def fits(device: str) -> Iterator[Row]:
+    import pulearn  # noqa: F401  (loading it must not count)
+
+    for name, contender in product(SETS, ["pulearn", "PAPG", "AutoLearner"]):
+        data = load_dataset(name)
+        runs = [whole_fit(contender, *data.split(random_state=seed), seed, device) for seed in range(3)]
+        for key, value in pd.DataFrame(runs).mean().items():
+            yield "whole fit", name, contender, str(key), value
+
+
+def growth(device: str) -> Iterator[Row]:
+    n, d, q = 10_000, 200, 20
+    shapes = {"base": (n, d, q), "rows": (10 * n, d, q), "features": (n, 10 * d, q), "labels": (n, d, 10 * q)}
+    cases = [*product(["PAPG", "PMLMD", "AutoLearner"], shapes.items())]
+    cases += [("AutoLearner", (f"{rows} rows", (rows, d, q))) for rows in (600, 6000)]  # its exact solver
+    for method, (name, shape) in cases:
+        where, repeats = ("cpu", 1) if method == "AutoLearner" else (device, 3)
+        for key, value in in_a_new_process(method, "ours", generated(*shape), where, repeats).items():
+            yield "growth", name, method, key, value
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (epochs, fits, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default all; the others keep their rows")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"], help="each keeps its own rows")
+    parser.add_argument("--out", type=Path, default=TABLE)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"unknown part {', '.join(sorted(unknown))}; choose from {', '.join(parts)}")
+    if arguments.device == "cuda" and not torch.cuda.is_available():
+        parser.error("PyTorch finds no CUDA device here; leave out --device")
+    gpu = f"{_name_device(_find_device('cuda'))} and " if arguments.device == "cuda" else ""
+    hardware = f"{gpu}one thread of {processor()}, with torch {torch.__version__}"
+    one_thread()
+
+    for name in arguments.parts or parts:
+        torch.manual_seed(0)
+        rows = pd.DataFrame(parts[name](arguments.device), columns=COLUMNS)
+        wide = rows.pivot_table("value", COLUMNS[:2], ["measure", "contender"], sort=False)
+        print(wide.sort_index(axis=1).round(3).to_string(na_rep=""), end="\n\n", flush=True)
+        table = rows.round(5).assign(part=name, device=arguments.device, hardware=hardware)
+        if arguments.out.exists():
+            old = pd.read_csv(arguments.out)
+            table = pd.concat([old[(old["part"] != name) | (old["device"] != arguments.device)], table])
+        write_atomically(arguments.out, table.to_csv(index=False, lineterminator="\n"))
+
+
+if __name__ == "__main__":
+    main()
