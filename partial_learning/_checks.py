@@ -67,6 +67,7 @@ def check_labels(
 def check_mask(
     verified: Any,  # (n_rows,); True where a row was checked
     n_rows: int | None = None,  # the length that it must have
+    may_be_empty: bool = False,  # whether it may be False everywhere
 ) -> NDArray[np.bool_]:
     """Validate the mask of verified rows."""
     how = "Pass verified=, one True or False per row, True where the row holds its true labels."
@@ -78,11 +79,16 @@ def check_mask(
         raise ValueError(
             f"verified has shape {mask.shape}, not {expected}; it is a mask, not row numbers. {how}"
         )
+    if blanks := sum(value is None or str(value) in ("nan", "<NA>") for value in mask.tolist()):
+        raise ValueError(
+            f"verified is blank in {blanks:,} of its rows. If those were not checked, fill them with False, "
+            "as `fillna(False)` does."
+        )
     if not set(mask.tolist()) <= {0, 1}:
         raise ValueError(
             f"verified holds values other than True and False; it is a mask, not row numbers. {how}"
         )
-    if not mask.any():
+    if not (mask.any() or may_be_empty):
         raise ValueError(f"There is no verified row: verified is False everywhere. {how}")
     return mask.astype(bool)
 

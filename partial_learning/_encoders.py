@@ -132,6 +132,7 @@ def words(text: str) -> list[str]:
 # %% ../nbs/api/encoders.ipynb #8be9e316
 Plan = dict[str, Any]
 BACKBONE = "timm/resnet18.a1_in1k"
+_CYCLES = {365.2425: "season", 7: "weekday", 1: "hour"}  # by their length in days
 
 
 def require_all(source: Source, name: str, parsed: Parsed, what: str, is_new: bool) -> Any:
@@ -179,11 +180,14 @@ def learn(source: Source, name: str, kind: str) -> Plan:
     if kind == "date":
         parsed, day_first = read_dates(source, name)
         days = require_all(source, name, parsed, "a date", False)
-        periods = [365.2425, 7, 1] if np.nanmax(days % 1) > 0 else [365.2425, 7]
+        first, last = float(np.nanmin(days)), float(np.nanmax(days))
+        has_hours = np.nanmax(days % 1) > 0
+        periods = [period for period in _CYCLES if last - first >= period and (period > 1 or has_hours)]
         return {
             "day_first": day_first,
             "mean": float(np.nanmean(days)),
             "spread": float(np.nanstd(days)) or 1.0,
+            "range": [first, last],
             "periods": periods,
         }
     if kind == "yes/no":
@@ -260,9 +264,8 @@ def encode(source: Source, name: str, plan: Plan, is_new: bool) -> Any:
     if missing := int(np.isnan(days).sum()):
         source.notes.append(f"{name!r} lacks {counted(missing, 'date')}, for which the mean date was used.")
     turns = 2 * np.pi * days[:, None] / plan["periods"]
-    return np.nan_to_num(
-        np.column_stack([(days - plan["mean"]) / plan["spread"], np.sin(turns), np.cos(turns)])
-    )
+    trend = (days.clip(*plan.get("range", (-np.inf, np.inf))) - plan["mean"]) / plan["spread"]
+    return np.nan_to_num(np.column_stack([trend, np.sin(turns), np.cos(turns)]))
 
 
 def summary(plan: Plan) -> str:
@@ -273,5 +276,5 @@ def summary(plan: Plan) -> str:
         return f"{counted(len(plan['values']), 'value')}: {some(plan['values'], 3)}"
     if "periods" in plan:
         order = {None: "", True: "day first; ", False: "month first; "}[plan["day_first"]]
-        return f"{order}trend, season, weekday{' and hour' * (1 in plan['periods'])}"
+        return order + ", ".join(["trend", *(_CYCLES[period] for period in plan["periods"])])
     return f"features of {plan['backbone']}" if "backbone" in plan else ""

@@ -211,7 +211,7 @@ def _train(model: AutoLearner, X: Any, S: NDArray[np.int8], verified: NDArray[np
     """Fit, and carry on after a Ctrl-C that leaves a model."""
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "AutoLearner was interrupted")
+            warnings.filterwarnings("ignore", "AutoLearner (was interrupted|reached)")  # the report says so
             model.fit(X, S, verified)
     except KeyboardInterrupt:
         if not getattr(model, "interrupted_", False):

@@ -55,6 +55,14 @@ def _where(X: Any, test: Any) -> tuple[Any, ...]:
     return np.searchsorted(X.indptr, at, "right") - 1, X.indices[at]
 
 
+def _dense(X: Any) -> NDArray[Any]:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def _mostly_filled(X: Any) -> NDArray[np.int64]:
+    return np.flatnonzero(np.ravel((X != 0).sum(axis=0)) > X.shape[0] / 2)
+
+
 def _means(X: Any) -> NDArray[np.float32]:
     present = X.shape[0] - np.bincount(_where(X, np.isnan)[1], minlength=X.shape[1])
     if sparse.issparse(X):
@@ -77,11 +85,27 @@ def _impute(source: Source, X: Any, names: Sequence[str], means: NDArray[np.floa
             f"The column's mean was used for {counted(len(rows), 'missing number')}: {counts}{more}."
         )
 
+
+def _usual(X: Any) -> NDArray[np.float64]:
+    """The bounds, (2, columns), beyond which a new value is strange. Mostly zeros, or one value, set none."""
+    low, high = (_dense(extreme(axis=0)).ravel().astype(float) for extreme in (X.min, X.max))
+    margin, full = np.full(X.shape[1], np.inf), np.intersect1d(_mostly_filled(X), np.flatnonzero(high > low))
+    margin[full] = (high - low)[full] / 2
+    return np.array([low - margin, high + margin])
+
+
+def _note_strange(source: Source, X: Any, names: Sequence[str], bounds: NDArray[Any]) -> None:
+    bounded = np.flatnonzero(np.isfinite(bounds[0]))
+    values, (low, high) = _dense(X[:, bounded]), bounds[:, bounded]
+    strange = (values < low) | (values > high)
+    if len(rows := source.rows[strange.any(axis=1)]):
+        source.notes.append(
+            f"Numbers far outside the range seen in training may spoil the predictions for "
+            f"{counted(len(rows), 'row')}, starting with row {rows[0]}. "
+            f"Check the units of {some([names[j] for j in bounded[strange.any(axis=0)]])}."
+        )
+
 # %% ../nbs/api/preprocessing.ipynb #e44d4629
-def _dense(X: Any) -> NDArray[Any]:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X)
-
-
 def _standardise(X: Any, columns: NDArray[Any], means: NDArray[Any], spreads: NDArray[Any]) -> Any:
     if not len(columns):
         return X
@@ -150,9 +174,8 @@ class Preprocessing:
 
     _plans: list[Plan]  # name, kind, reason and what was learned, for each column but unremarkable numbers
     _numbers: list[str]
-    _arrays: dict[
-        str, NDArray[Any]
-    ]  # the numbers' `means`, which are `standardised`, and those ones' `spreads`
+    # The numbers' `means` and `usual` bounds, which of them are `standardised`, and those ones' `spreads`.
+    _arrays: dict[str, NDArray[Any]]
     _sparse: bool
     _omits_zeros: bool
     notes: list[str] = field(default_factory=list)  # what the user should know about the reading
@@ -264,6 +287,7 @@ class Preprocessing:
         found = self._match(source)
         numbers = _numbers(source, [found.get(name, name) for name in self._numbers], is_new=True)
         _impute(source, numbers, self._numbers, self._arrays["means"])
+        _note_strange(source, numbers, self._numbers, self._arrays["usual"])
         blocks = [
             encode(source, found[plan["name"]], plan, True)
             for plan in self._plans
@@ -304,7 +328,9 @@ class Preprocessing:
                     plan["rarity"] = np.array(arrays[f"rarity.{at}"]).reshape(len(plan["words"]))
                 if plan["kind"] == "picture" and ":" in plan["backbone"]:
                     raise ValueError("a backbone must be one of the library's own")
+            unbounded = np.repeat([-np.inf, np.inf], len(numbers))  # for a stored model that has no bounds
             own = {
+                "usual": np.array(arrays.get("usual", unbounded)).reshape(2, len(numbers)),
                 "means": np.array(arrays["means"]).reshape(len(numbers)),
                 "standardised": np.arange(len(numbers))[arrays["standardised"]],
                 "spreads": np.array(arrays["spreads"]).reshape(len(arrays["standardised"])),
@@ -354,13 +380,14 @@ def fit_preprocessing(
         )
     standardised, is_sparse = np.zeros(0, np.int64), any(map(sparse.issparse, blocks))
     if is_sparse:
-        standardised = np.flatnonzero(np.ravel((numbers != 0).sum(axis=0)) > len(source.rows) / 2)
+        standardised = _mostly_filled(numbers)
     elif names and source.matrix is not None:
         numbers = compact(numbers)
         is_sparse = sparse.issparse(numbers)
     spreads = _dense(numbers[:, standardised]).std(axis=0, dtype=np.float64).astype(np.float32)
     arrays: dict[str, NDArray[Any]] = {
         "means": means,
+        "usual": _usual(numbers),
         "standardised": standardised,
         "spreads": np.where(spreads > 0, spreads, np.float32(1)),
     }

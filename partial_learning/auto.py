@@ -7,6 +7,7 @@ __all__ = ['AutoLearner']
 
 # %% ../nbs/10_beyond_the_papers.ipynb #f6a1067e
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
@@ -174,7 +175,9 @@ def _judge(
     )
     sign, base = annotation.sign, torch.from_numpy(logit(annotation.prior))
     has_taste = recipe.taste and not unverified.all()
-    spread = 0.3 if sign > 0 else 1.0  # of the labels' rates around their shared value
+    is_everywhere = 2 * annotation.sure[~annotation.verified].sum(axis=0) > (~annotation.verified).sum()
+    # How far each label's rate may stray from the shared one.
+    spread = torch.from_numpy(np.where(is_everywhere, 3.0, 0.3)) if sign > 0 else 1.0
 
     def unpack(numbers: Tensor) -> tuple[_Verdict, Tensor]:
         weights, taste, own_bias, own_rate, shared = numbers.split([m, m, q, q, 4])
@@ -313,7 +316,7 @@ class AutoLearner(Estimator):
     setting: str | None = None  # "missing": 1 is sure, 0 is unknown. "candidates": 0 is sure, 1 may be false
     _: KW_ONLY
     threshold: float | str = "auto"  # "auto" aims at micro-F1; 0.5 makes the fewest mistakes
-    time_limit: float | None = None  # seconds, after which it finishes with the experts that it has
+    time_limit: float | None = None  # seconds, after which it finishes with what it has, and warns
     model: str | nn.Module = "auto"  # ridge experts, on the CPU; or one network: "linear", "mlp" or your own
 
     _recipe = _Recipe()
@@ -336,22 +339,28 @@ class AutoLearner(Estimator):
         deadline = time.monotonic() + limit
         if isinstance(self.model, nn.Module) or self.model in ("linear", "mlp"):
             with self._fitting(X, S, Y_true, on_epoch, verified=verified) as fit:
-                self._fit_network(fit, self._annotation(fit.observed.cpu().numpy(), verified), deadline)
+                late = self._fit_network(
+                    fit, self._annotation(fit.observed.cpu().numpy(), verified), deadline
+                )
         else:
             if self.model != "auto" or _is_dataset(X):
                 unless = " for a torch Dataset" if _is_dataset(X) else "; or 'auto'"
                 raise ValueError(
                     f"model must be 'linear', 'mlp' or a torch.nn.Module{unless}; got {self.model!r}."
                 )
-            self._fit_panel(self._checked(X, S, Y_true, verified), verified, deadline)
+            late = self._fit_panel(self._checked(X, S, Y_true, verified), verified, deadline)
+        if late:
+            warnings.warn(
+                "AutoLearner reached its time_limit. More time may give a better model.", stacklevel=2
+            )
         return self
 
     def _annotation(self, S: NDArray[Any], verified: Any) -> _Annotation:
-        has_none = verified is None or (np.shape(verified) == (len(S),) and not any(verified))
-        mask = np.zeros(len(S), bool) if has_none else check_mask(verified, len(S))
+        mask = np.zeros(len(S), bool) if verified is None else check_mask(verified, len(S), may_be_empty=True)
         return _Annotation(S.astype(np.int8, copy=False), mask, 1 if self.setting == "missing" else -1)
 
-    def _fit_panel(self, checked: Checked, verified: Any, deadline: float) -> None:
+    def _fit_panel(self, checked: Checked, verified: Any, deadline: float) -> bool:
+        """Returns whether the time ran out."""
         annotation, seed = (
             self._annotation(checked.labels, verified),
             make_rng(self.random_state).integers(2**31),
@@ -371,6 +380,7 @@ class AutoLearner(Estimator):
                 interrupt.kept = f"{len(panel)} of its experts"
                 if stop():
                     break
+            late = time.monotonic() > deadline
             names, experts, scores = zip(*panel, strict=True)
             factors, path = self._conclude(names, scores, annotation, checked.data.items)
             self._panel: list[Expert] | None = _experts.merge(experts, factors)
@@ -379,8 +389,10 @@ class AutoLearner(Estimator):
             checked.history.best_epoch = len(path)
             self._describe_data(checked)
             self.__dict__.pop("network_", None)  # from an earlier fit with a network
+        return late
 
-    def _fit_network(self, fit: Fit, annotation: _Annotation, deadline: float) -> None:
+    def _fit_network(self, fit: Fit, annotation: _Annotation, deadline: float) -> bool:
+        """Returns whether the time ran out."""
         interrupt, out_of_time = fit.trainer.interrupt, False
 
         def check_time() -> None:
@@ -404,6 +416,7 @@ class AutoLearner(Estimator):
         factors, _ = self._conclude(["network's probability", "network's log-odds"], scores, annotation, rows)
         self._factor = np.stack(factors)
         self.network_, self._panel = learner.network, None
+        return out_of_time
 
     def _conclude(
         self, names: Sequence[str], scores: Sequence[Floats], annotation: _Annotation, rows: NDArray[np.int64]

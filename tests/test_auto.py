@@ -120,10 +120,29 @@ def test_a_network_trains_on_cuda():
 
 @pytest.mark.parametrize("model", ["auto", "linear"])
 def test_when_time_is_up_it_finishes_with_what_it_has(model):
-    hurried = fit("missing", time_limit=1e-9, model=model, learning_rate=0.05)
+    fit("missing", time_limit=600, model=model, max_epochs=1)  # and no warning
+    with pytest.warns(UserWarning, match="reached its time_limit"):
+        hurried = fit("missing", time_limit=1e-9, model=model, learning_rate=0.05)
     assert len(hurried.experts_) == (1 if model == "auto" else 2)
     assert not hurried.interrupted_ and f1(hurried) > 0.6
     assert model == "auto" or hurried.history_.best_epoch == 1
+
+
+@pytest.mark.parametrize("model", ["auto", "mlp"])
+@pytest.mark.parametrize("share", [1, 0.9])
+def test_a_tag_on_most_rows_does_not_vouch_for_the_others(model, share):
+    S = np.c_[OBSERVED["missing"], np.random.default_rng(0).random(len(X)) < share][:300]
+    learner = AutoLearner("missing", model=model, random_state=0)
+    plain, tagged = (clone(learner).fit(X[:300], labels) for labels in (S[:, :4], S))
+    assert tagged.rates_[:4].mean() == pytest.approx(plain.rates_.mean(), abs=0.1)
+    assert evaluate(Y, predicted=tagged.predict(X)[:, :4])["f1"] > f1(plain) - 0.08
+
+
+@pytest.mark.parametrize("dtype", [float, "boolean", object])
+def test_blanks_in_the_mask_are_named(dtype):
+    verified = pd.Series([None] * 3 + [True] * (len(X) - 3), dtype=dtype)
+    with pytest.raises(ValueError, match=r"blank in 3 of its rows.*fillna\(False\)"):
+        AutoLearner("missing").fit(X, Y, verified)
 
 
 def test_it_keeps_scikit_learns_contract():

@@ -325,3 +325,23 @@ def test_a_new_file_is_not_told_to_ignore_a_column(column):
     fitted = read_dataset(column(["2024-01-31", "2024-03-05"]), "y").preprocessing
     with pytest.raises(ValueError, match=r"day or the month first. Write the dates like 2024-12-31\.$"):
         fitted.read(column(["03/04/2024"]))
+
+
+@pytest.mark.parametrize(
+    "days, cycles", [(0.5, ""), (3, ", hour"), (30, ", weekday, hour"), (400, ", season, weekday, hour")]
+)
+def test_later_dates_give_features_like_those_of_training(column, days, cycles):
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.linspace(0, days, 1000), "D").floor("s")
+    data = read_dataset(column(dates), "y")
+    assert data.preprocessing.describe()["details"][0].endswith(f"trend{cycles}")
+    later = Preprocessing.from_state(*data.preprocessing.state()).read(column(dates + pd.Timedelta(days=500)))
+    assert (later.X.max(axis=0) < data.X.max(axis=0) + 0.01).all()
+    assert (later.X.min(axis=0) > data.X.min(axis=0) - 0.01).all()
+
+
+def test_numbers_far_outside_the_training_range_are_kept_and_noted(column):
+    saved = Preprocessing.from_state(*read_dataset(column([10.5, 20.5, 30.5]), "y").preprocessing.state())
+    assert saved.read(column([1.5, 39.5])).notes == []
+    new = saved.read(column([20.5, 500.5, -3.5]))
+    assert new.X[:, 0].tolist() == [20.5, 500.5, -3.5]
+    assert "for 2 rows, starting with row 3. Check the units of 'a'." in new.notes[0]
