@@ -16,8 +16,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import xlogy
+from scipy import sparse, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
@@ -43,12 +42,11 @@ CASES = [
     *product(["mirflickr"], list(SETTINGS)[4:]),
 ]
 GRID = [0.01 * 4.0**step for step in range(-4, 5)]
-load = cache(load_dataset)
 
 
 def annotated(name: str, annotator: str, seed: int) -> tuple[Dataset, np.ndarray, np.ndarray]:
     """The training rows, their annotation, and which of them are verified."""
-    train, _ = load(name).split(test_size=0.2, random_state=seed)
+    train, _ = load_dataset(name).split(test_size=0.2, random_state=seed)
     if annotator == "80% kept":
         given = {"S": hide_positives(train.Y, 0.8, seed)}
     elif annotator == "5% false candidates":
@@ -81,7 +79,7 @@ def out_of_sample(X, S: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
 
     def loss(at: int) -> float:
         p = probabilities(at).clip(1e-9, 1 - 1e-9)
-        return -(xlogy(S, p) + xlogy(1 - S, 1 - p)).mean()
+        return -(special.xlogy(S, p) + special.xlogy(1 - S, 1 - p)).mean()
 
     at = len(GRID) // 2  # walk downhill from the middle of the grid
     for step in (1, -1):
