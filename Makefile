@@ -43,7 +43,7 @@ check-export: setup ## Fail if the package is out of step with the notebooks; ch
 	$(BIN)/python scripts/check_export.py
 
 lessons: export ## Execute the notebooks and save their outputs. Option: NBS=nbs/04_rewards.ipynb
-	$(TEST) $(BIN)/jupyter nbconvert --to notebook --execute --inplace --coalesce-streams \
+	$(TEST) $(BIN)/jupyter nbconvert --to notebook --execute --inplace \
 		--ExecutePreprocessor.record_timing=False --ExecutePreprocessor.store_widget_state=False $(NBS)
 	$(BIN)/python scripts/tidy_outputs.py $(NBS)
 	$(BIN)/nbdev-clean
