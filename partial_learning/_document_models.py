@@ -23,6 +23,7 @@ from torch.utils.data import Dataset
 
 from ._cache import Arrays, cached
 from ._docred import RELATIONS, TYPES, Document
+from ._estimator import _find_device
 from ._tasks import require
 from ._training import isolated_rng
 from partial_learning.relations import (
@@ -150,7 +151,7 @@ def encode_documents(documents: Sequence[Document], tokenizer: Any, encoder: Any
 _VERSION = 1  # raise it whenever `encode_documents` changes what it returns
 
 
-def cached_states(documents: Sequence[Document], encoder: str) -> States:
+def cached_states(documents: Sequence[Document], encoder: str, device: str = "cpu") -> States:
     """`encode_documents` with the encoder of this name, computed once for each cache folder."""
     files = sorted(Path(encoder).iterdir()) if Path(encoder).is_dir() else []
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
@@ -159,7 +160,7 @@ def cached_states(documents: Sequence[Document], encoder: str) -> States:
 
     def build() -> Arrays:
         tokenizer, module = load_encoder(encoder)
-        module.to("cuda" if torch.cuda.is_available() else "cpu")
+        module.to(_find_device(device))
         return encode_documents(documents, tokenizer, module)._asdict()
 
     return States(**cached(f"encodings/documents-v{_VERSION}-{key}", build))

@@ -112,9 +112,11 @@ class DocumentTask(Task):
         files = self._files()
         return files, tuple(file.stat().st_mtime_ns for file in files)
 
-    def _pooled(self, train: list[Document], test: list[Document]) -> tuple[PooledDocuments, PooledDocuments]:
+    def _pooled(
+        self, train: list[Document], test: list[Document], device: str
+    ) -> tuple[PooledDocuments, PooledDocuments]:
         if (key := repr((self, self._version()))) not in _POOLED:
-            states = [cached_states(documents, str(self.encoder)) for documents in (train, test)]
+            states = [cached_states(documents, str(self.encoder), device) for documents in (train, test)]
             entity = Projection(states[0].entities, self.entity_size)
             context = Projection(states[0].contexts, self.context_size)
             X, X_test = (
@@ -126,16 +128,16 @@ class DocumentTask(Task):
             _POOLED[key] = X, X_test
         return _POOLED[key]
 
-    def prepare(self) -> None:
+    def prepare(self, device: str = "cpu") -> None:
         require("transformers", "text")
         train, held_out, test = _corpus(*self._version(), self.n_documents, self.short)
         if self.fine_tune:
             load_encoder(str(self.encoder))
         else:
             for documents in (train + held_out, test):
-                cached_states(documents, str(self.encoder))
+                cached_states(documents, str(self.encoder), device)
 
-    def load(self, seed: int) -> DocumentProblem:
+    def load(self, seed: int, device: str = "cpu") -> DocumentProblem:
         train, held_out, test = _corpus(*self._version(), self.n_documents, self.short)
         documents, tokenizer, settings = train + held_out, None, dict(self.training)
         X: MarkedDocuments | PooledDocuments
@@ -147,7 +149,7 @@ class DocumentTask(Task):
                 X, X_test = MarkedDocuments(documents, tokenizer), MarkedDocuments(test, tokenizer)
                 model = Dreeam(encoder, self.units, self.block)
             else:
-                X, X_test = self._pooled(documents, test)
+                X, X_test = self._pooled(documents, test, device)
                 entities, contexts = X[0]
                 model = FrozenDreeam(
                     entities.shape[1], contexts.shape[1], self.units, self.block, self.dropout

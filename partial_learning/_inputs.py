@@ -23,6 +23,7 @@ from ._checks import to_numpy
 # %% ../nbs/api/inputs.ipynb #5cb5a3b8
 Indices = NDArray[np.int64]
 _DENSE_CELLS = 2**25  # a sparse matrix up to this size is faster as a dense one
+_SHARE_OF_FREE_MEMORY = 0.25
 
 
 def _as_features(X: Any) -> Any:
@@ -73,6 +74,16 @@ def _to_device(value: Any, device: torch.device) -> Any:
     return value
 
 
+def _keep_on_device(features: Any, device: torch.device) -> Any:
+    """Move a dense table to the GPU once, if that leaves most of its free memory for training."""
+    fits = (
+        device.type == "cuda"
+        and isinstance(features, Tensor)
+        and features.nbytes < _SHARE_OF_FREE_MEMORY * torch.cuda.mem_get_info(device)[0]
+    )
+    return features.to(device) if fits else features
+
+
 def _is_dataset(X: Any) -> bool:
     if isinstance(X, IterableDataset):
         raise TypeError("X is an IterableDataset, whose rows have no index. Give it __getitem__ and __len__.")
@@ -88,7 +99,7 @@ class Inputs:
     def __init__(self, X: Any, batch_size: int, device: torch.device) -> None:
         self.batch_size, self.device = batch_size, device
         self.is_dataset = _is_dataset(X)
-        self.source = X if self.is_dataset else _as_features(X)
+        self.source = X if self.is_dataset else _keep_on_device(_as_features(X), device)
         self.is_sparse = sparse.issparse(self.source)
         self.shape = None if self.is_dataset else tuple(self.source.shape[1:])  # of one row
         self.columns = [str(name) for name in X.columns] if isinstance(X, pd.DataFrame) else None
@@ -133,9 +144,9 @@ class Inputs:
             at = torch.from_numpy(np.stack(part.coords))
             inputs = torch.sparse_coo_tensor(at, part.data, part.shape, check_invariants=False)
         else:
-            rows = torch.from_numpy(items)
+            rows = _to_device(torch.from_numpy(items), self.source.device)
             inputs = self.source.index_select(0, rows)
-            if self.device == inputs.device:  # it is ready as it is
+            if inputs.device.type == self.device.type:  # it is ready as it is
                 return inputs, rows
         return _to_device(inputs, self.device), _to_device(torch.from_numpy(self.rows_of(items)), self.device)
 

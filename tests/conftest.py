@@ -6,6 +6,7 @@ import os
 
 import pytest
 import torch
+from toy import GPU
 
 from partial_learning import _downloads, _image_sets, datasets
 
@@ -19,6 +20,8 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("full") and not item.config.getoption("--full"):
         pytest.skip("a long run: use `make test-full`")
+    if item.get_closest_marker("cuda") and GPU == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from torch import nn
 from torch.utils.data import TensorDataset
-from toy import needs_cuda
+from toy import GPU, needs_cuda
 
 from partial_learning import (
     AutoLearner,
@@ -115,7 +115,7 @@ def test_very_rare_labels_are_judged_by_a_networks_log_odds():
 
 @needs_cuda
 def test_a_network_trains_on_cuda():
-    assert f1(fit("missing", model="mlp", device="cuda")) > 0.7
+    assert f1(fit("missing", model="mlp", device=GPU)) > 0.7
 
 
 @pytest.mark.parametrize("model", ["auto", "linear"])

@@ -15,7 +15,7 @@ from sklearn.linear_model import Lasso
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from toy import VERIFIED, Documents, X, Y, needs_cuda
+from toy import GPU, VERIFIED, Documents, X, Y, needs_cuda
 
 from partial_learning import History, VerifiedKFold, _inputs, _solvers, add_candidates
 from partial_learning.ccmn import CCMN
@@ -279,7 +279,7 @@ def test_ccmn_names_what_it_lacks(settings, message):
 @needs_cuda
 @pytest.mark.parametrize("loss", ["squared", "ranking"])
 def test_ccmn_on_a_gpu(loss):
-    assert fit(CCMN(loss=loss, **QUICK | {"device": "cuda"})).score(X, Y) > 0.88
+    assert fit(CCMN(loss=loss, **QUICK | {"device": GPU})).score(X, Y) > 0.88
 
 
 FIT_ALL = """

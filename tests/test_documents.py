@@ -16,7 +16,7 @@ import pytest
 import torch
 import transformers
 from sklearn.metrics import precision_recall_fscore_support
-from toy import needs_cuda
+from toy import GPU, needs_cuda
 
 from partial_learning import _docred, _document_models, _downloads
 from partial_learning._docred import (
@@ -411,7 +411,7 @@ def test_stored_contexts_reach_their_own_pairs(loaded):
     assert contexts[DOCUMENTS[2].row(7, 0), 16:].tolist() == [0, 0, 1, 0, 0, 0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", ["cpu", pytest.param(GPU, marks=needs_cuda)])
 def test_the_evidence_loss_trains_the_encoders_attention(loaded, device):
     tokenizer, encoder = loaded
     documents = [DOCUMENTS[0], DOCUMENTS[1]._replace(sentences=[*DOCUMENTS[1].sentences, ["ab"]])]

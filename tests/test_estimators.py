@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from torch import nn
 from torch.utils.data import TensorDataset
-from toy import CASES, Documents, X, Y, fit, make, needs_cuda
+from toy import CASES, GPU, Documents, X, Y, fit, make, needs_cuda
 
 from partial_learning import PAPG, PMLMD, VerifiedKFold, _inputs, evaluate
 
@@ -229,9 +229,12 @@ def test_progress_bars_are_shown_only_when_asked_for(cls, capsys):
 @needs_cuda
 @pytest.mark.parametrize("network", ["linear", "mlp"])
 def test_cuda(case, network):
-    before = torch.cuda.get_rng_state()
-    model = fit(case, model=network, device="cuda", max_epochs=30, learning_rate=0.01, extra={"Y_true": Y})
-    assert torch.equal(torch.cuda.get_rng_state(), before) and "CUDA" in model.history_.provenance["device"]
+    generator = torch.cuda if GPU == "cuda" else torch
+    before = generator.get_rng_state()
+    model = fit(case, model=network, device=GPU, max_epochs=30, learning_rate=0.01, extra={"Y_true": Y})
+    assert (
+        torch.equal(generator.get_rng_state(), before) and GPU.upper() in model.history_.provenance["device"]
+    )
     scores = model.decision_function(X)
     assert evaluate(Y, scores)["mean_average_precision"] > 0.7
     np.testing.assert_allclose(model.set_params(device="cpu").decision_function(X), scores, atol=1e-3)

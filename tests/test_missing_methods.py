@@ -8,7 +8,7 @@ import torch
 from sklearn.base import clone
 from torch import nn
 from torch.nn import functional as F
-from toy import Documents, X, Y, needs_cuda
+from toy import GPU, Documents, X, Y, needs_cuda, never_waiting
 
 from partial_learning import NegativeMode, evaluate, hide_positives
 from partial_learning._estimator import Fit
@@ -117,23 +117,13 @@ def test_the_chosen_shift_leads_to_the_automatic_threshold(method):
 @needs_cuda
 @every_method
 def test_steps_on_cuda_never_wait_for_the_device(method, monkeypatch):
-    def guarded(step):
-        def run(*args):
-            torch.cuda.set_sync_debug_mode("error")
-            try:
-                return step(*args)
-            finally:
-                torch.cuda.set_sync_debug_mode("default")
-
-        return run
-
     learners = [Learner]
     for learner in learners:
         learners += learner.__subclasses__()
         if "step" in vars(learner):
-            monkeypatch.setattr(learner, "step", guarded(learner.step))
+            monkeypatch.setattr(learner, "step", never_waiting()(learner.step))
     settings = {"threshold": "auto", "max_epochs": 12, "learning_rate": 0.01, "weight_decay": 0.1}
-    model = make(method, device="cuda", **settings).fit(X, S)
+    model = make(method, device=GPU, **settings).fit(X, S)
     assert evaluate(Y, predicted=model.predict(X))["f1"] > 0.7
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
-from toy import VERIFIED, X, Y, fit, make, needs_cuda
+from toy import GPU, VERIFIED, X, Y, fit, make, needs_cuda
 
 from partial_learning import PMLMD
 from partial_learning.meta import meta_gradient
@@ -108,7 +108,7 @@ def test_a_layer_without_forward_mode_derivatives():
 
 
 @pytest.mark.parametrize("kind", ["lstm", "attention"])
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", ["cpu", pytest.param(GPU, marks=needs_cuda)])
 def test_sequence_models_on_token_ids(kind, device):
     class Reader(nn.Module):
         def __init__(self):

@@ -26,7 +26,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from torch import nn
-from toy import X, needs_cuda
+from toy import GPU, X, needs_cuda
 
 import partial_learning
 from partial_learning import Dataset, NegativeMode, _inputs, load_model, saving
@@ -229,8 +229,8 @@ def test_a_model_from_an_absent_device_predicts_here(small, path):
 @pytest.mark.parametrize("name", ["PAPG", "PMLMD"])
 @pytest.mark.parametrize("own", [False, True])
 def test_from_a_gpu_to_a_machine_without_one(name, own, path, run_without_gpu):
-    given = {"model": nn.Linear(8, 4).cuda()} if own else {}
-    model = fit(name, device="cuda", **given)
+    given = {"model": nn.Linear(8, 4).to(GPU)} if own else {}
+    model = fit(name, device=GPU, **given)
     model.save(path)
     assert_predicts_alike(load_model(path, **given), model)
     module = "torch.nn.Linear(8, 4)" if own else None

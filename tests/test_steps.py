@@ -5,9 +5,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
-import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from toy import fit, needs_cuda
+from toy import GPU, fit, needs_cuda, never_waiting
 
 import partial_learning
 from partial_learning import meta, papg
@@ -53,15 +52,8 @@ def test_a_step_reads_no_value_back(case, learner, settings, monkeypatch):
 @needs_cuda
 @pytest.mark.parametrize(("case", "learner", "settings"), STEPS)
 def test_a_step_does_not_synchronise_with_cuda(case, learner, settings, monkeypatch):
-    class Strict:
-        def __enter__(self):
-            torch.cuda.set_sync_debug_mode("error")
-
-        def __exit__(self, *_):
-            torch.cuda.set_sync_debug_mode("default")
-
-    wrap_step(learner, Strict, monkeypatch)
-    assert "CUDA" in fit(case, device="cuda", **settings).history_.provenance["device"]
+    wrap_step(learner, never_waiting, monkeypatch)
+    assert GPU.upper() in fit(case, device=GPU, **settings).history_.provenance["device"]
 
 
 def imports(path):

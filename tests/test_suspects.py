@@ -8,7 +8,7 @@ from every_estimator import CANDIDATES, MISSING, NAMES, fit, make
 from scipy import sparse
 from scipy.special import expit
 from sklearn.exceptions import NotFittedError
-from toy import VERIFIED, Documents, X, Y, needs_cuda
+from toy import GPU, VERIFIED, Documents, X, Y, needs_cuda
 
 from partial_learning import _estimator, _inputs, _suspects
 
@@ -93,6 +93,6 @@ def test_bad_calls_are_named():
 
 @needs_cuda
 def test_on_a_gpu():
-    model = fit("PMLMD", device="cuda")
+    model = fit("PMLMD", device=GPU)
     table = model.suspects()
     np.testing.assert_allclose(table["score"], 1 - model.predict_proba(X)[entries(table)], atol=1e-5)

@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from toy import needs_cuda
+from toy import GPU, needs_cuda
 
 from partial_learning import PAPG, _cache, vision
 from partial_learning.vision import CNN13, BackboneClassifier, Pictures, extract_features
 
 TINY = "timm/test_resnet"
+SMALL = "torchvision/shufflenet_v2_x0_5"  # for the CUDA tests, whose machine may lack timm
 PIXELS = np.random.default_rng(0).integers(256, size=(24, 32, 32, 3), dtype=np.uint8)
 BATCH = torch.from_numpy(PIXELS).permute(0, 3, 1, 2) / 255
 S = np.eye(2, dtype=np.int8)[np.arange(24) % 2]
@@ -261,10 +262,10 @@ def test_the_seed_alone_decides_the_weights_and_bytes_equal_floats(make):
     torch.testing.assert_close(model(torch.from_numpy(PIXELS).permute(0, 3, 1, 2)), model(BATCH))
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("device", ["cpu", pytest.param(GPU, marks=needs_cuda)])
 @pytest.mark.parametrize("fine_tune", [False, True])
 def test_papg_changes_the_backbone_only_when_fine_tuning(files, fine_tune, device):
-    model, pictures = classifier(fine_tune=fine_tune), Pictures(files, 32)
+    model, pictures = classifier(SMALL, fine_tune=fine_tune), Pictures(files, 32)
     papg = PAPG(
         model=model,
         recall_weight=1,
@@ -280,9 +281,10 @@ def test_papg_changes_the_backbone_only_when_fine_tuning(files, fine_tune, devic
     np.testing.assert_array_equal(papg.decision_function(pictures), papg.decision_function(pictures))
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-def test_only_a_gpu_computes_in_mixed_precision(device):
-    model, kinds = classifier(fine_tune=True).to(device), []
+@pytest.mark.parametrize("device", ["cpu", pytest.param(GPU, marks=needs_cuda)])
+@pytest.mark.parametrize("build", [lambda: classifier(SMALL, fine_tune=True), lambda: CNN13(width=8)])
+def test_only_a_gpu_computes_in_mixed_precision(device, build):
+    model, kinds = build().to(device), []
     first = next(layer for layer in model.modules() if isinstance(layer, torch.nn.Conv2d))
     first.register_forward_hook(lambda layer, inputs, output: kinds.append(output.dtype))
     logits = model(BATCH.to(device))

@@ -1,12 +1,17 @@
 """A small separable problem, and each estimator set up to fit it in a moment."""
 
+import os
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 import torch
 
 from partial_learning import PAPG, PMLMD, NegativeMode, RankingBaseline, add_candidates, hide_positives
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+# The rehearsal of the GPU job sets this to "cpu", so that the bodies of the CUDA tests run on any machine.
+GPU = os.environ.get("PARTIAL_LEARNING_TEST_GPU", "cuda")
+needs_cuda = pytest.mark.cuda
 X = np.random.default_rng(0).normal(size=(300, 8)).astype(np.float32)
 Y = (X[:, :4] > 0.5).astype(np.int8)
 VERIFIED = np.arange(len(X)) < 60
@@ -16,6 +21,17 @@ CASES = {
     "baseline": RankingBaseline(),
     "pmlmd": PMLMD(),
 }
+
+
+@contextmanager
+def never_waiting():
+    """Make it an error for the host to wait for the GPU."""
+    set_mode = torch.cuda.set_sync_debug_mode if GPU == "cuda" else lambda mode: None
+    set_mode("error")
+    try:
+        yield
+    finally:
+        set_mode("default")
 
 
 def make(case, **settings):
