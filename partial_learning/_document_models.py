@@ -28,8 +28,10 @@ from ._tasks import require
 from ._training import isolated_rng
 from partial_learning.relations import (
     RelationHead,
+    _as_table,
     _encode,
     _mark_entities,
+    _mean_at,
     _pairs,
     _pool,
     adaptive_threshold_loss,
@@ -54,10 +56,10 @@ def _window(encoder: Any) -> int:
     return min(512, int(encoder.config.max_position_embeddings - (0 if padding is None else padding + 1)))
 
 
-def _join_pairs(n_entities: Sequence[int]) -> Tensor:
+def _join_pairs(n_entities: Sequence[int], device: torch.device | None = None) -> Tensor:
     """The heads and tails of several documents' rows, as indices into all their entities; (2, pairs)."""
     firsts = np.cumsum([0, *n_entities[:-1]]).tolist()
-    return torch.cat([_pairs(n) + first for n, first in zip(n_entities, firsts, strict=True)], dim=1)
+    return torch.cat([_pairs(n, device) + first for n, first in zip(n_entities, firsts, strict=True)], dim=1)
 
 # %% ../nbs/api/document_models.ipynb #e48afe3d
 class MarkedDocuments(Dataset[dict[str, Any]]):
@@ -80,7 +82,8 @@ class MarkedDocuments(Dataset[dict[str, Any]]):
                 if kept is not None and kept[first + row, triple.relation]:
                     evidence[row, list(triple.evidence)] += 1
             tokens = _mark_entities(document, tokenizer)
-            self.items.append(tokens._asdict() | {"evidence": torch.from_numpy(evidence)})
+            item = {"ids": tokens.ids, "sentence": tokens.sentence, "mentions": _as_table(tokens.mentions)}
+            self.items.append(item | {"evidence": torch.from_numpy(evidence)})
             first += document.n_pairs
 
     def __len__(self) -> int:
@@ -112,8 +115,8 @@ class Dreeam(nn.Module):
             evidence = F.pad(document["evidence"], (0, n_sentences - document["evidence"].shape[1]))
             parts.append((entities, u @ H, u @ in_sentence.float(), evidence))
         entities, contexts, attention, evidence = map(torch.cat, zip(*parts, strict=True))
-        pairs = _join_pairs([len(document["mentions"]) for document in documents])
-        return self.head(entities, contexts, pairs.to(entities.device)), attention, evidence
+        pairs = _join_pairs([len(document["mentions"]) for document in documents], entities.device)
+        return self.head(entities, contexts, pairs), attention, evidence
 
 
 def dreeam_loss(
@@ -142,8 +145,9 @@ def encode_documents(documents: Sequence[Document], tokenizer: Any, encoder: Any
         ((H, A),) = _encode(encoder, [tokens.ids.to(encoder.device)], _window(encoder))
         # A tokeniser may drop all of a name that consists of odd characters.
         places = [name or markers for name, markers in zip(tokens.names, tokens.mentions, strict=True)]
-        (head, tail), (_, u) = _pairs(len(places)), _pool(H, A, places)
-        entities.append(torch.stack([H[at].mean(dim=0) for at in places]).half().cpu())
+        table = _as_table(places).to(H.device)
+        (head, tail), (_, u) = _pairs(len(table)), _pool(H, A, table)
+        entities.append(_mean_at(H, table).half().cpu())
         contexts.append((u[head < tail] @ H).half().cpu())
     return States(torch.cat(entities).numpy(), torch.cat(contexts).numpy())
 

@@ -100,22 +100,40 @@ def _encode(
         joined.append((H / covered, A / A.sum(dim=-1, keepdim=True).clamp(min=1e-30)))
     return joined
 
+# %% ../nbs/13_relation_model.ipynb #1bea3a60
+def _as_table(positions: list[list[int]]) -> Tensor:
+    """One row of positions for each entity, filled up with -1."""
+    longest = max(map(len, positions))
+    return torch.tensor([row + [-1] * (longest - len(row)) for row in positions])
+
+
+def _mean_at(
+    values: Tensor,  # (..., tokens, columns)
+    positions: Tensor,  # from `_as_table`
+) -> Tensor:  # (..., entities, columns)
+    """For each entity, the mean of the rows at its positions."""
+    every_token = torch.arange(values.shape[-2], device=values.device)
+    counts = (positions[:, :, None] == every_token).sum(dim=1, dtype=values.dtype)  # (entities, tokens)
+    return (counts / counts.sum(dim=1, keepdim=True)) @ values
+
 # %% ../nbs/13_relation_model.ipynb #262719d9
-def _pairs(n_entities: int) -> Tensor:
+def _pairs(n_entities: int, device: torch.device | None = None) -> Tensor:
     """The head and the tail of each row, (2, pairs)."""
-    return (~torch.eye(n_entities, dtype=torch.bool)).nonzero().T
+    # Number the cells of a square of heads by tails. The diagonal is cell 0 and every (n + 1)th after it.
+    cells = torch.arange(1, n_entities**2, device=device).view(-1, n_entities + 1)[:, :-1].flatten()
+    return torch.stack([cells // n_entities, cells % n_entities])
 
 
 def _pool(
     H: Tensor,  # (tokens, width)
     A: Tensor,  # (heads, tokens, tokens)
-    mentions: list[list[int]],
+    mentions: Tensor,  # from `_as_table`
 ) -> tuple[Tensor, Tensor]:  # e, (entities, width), and u, (pairs, tokens)
     """A vector for each entity, and for each pair the weights of the tokens that both entities attend to."""
-    entities = torch.stack([H[at].logsumexp(dim=0) for at in mentions])
-    attention = torch.stack([A[:, at].mean(dim=1) for at in mentions])
-    head, tail = _pairs(len(mentions))
-    shared = torch.einsum("hal,tal->htl", attention, attention)[head, tail]
+    entities = H[mentions].masked_fill(mentions[:, :, None] < 0, -math.inf).logsumexp(dim=1)
+    attention = _mean_at(A, mentions)
+    head, tail = _pairs(len(mentions), H.device)
+    shared = torch.einsum("ahl,atl->htl", attention, attention)[head, tail]
     return entities, shared / shared.sum(dim=-1, keepdim=True).clamp(min=1e-12)
 
 # %% ../nbs/13_relation_model.ipynb #60aea46b
@@ -164,7 +182,7 @@ def adaptive_threshold_loss(
     log_odds: Tensor,  # (pairs, labels); each label's logit less the threshold's
     targets: Tensor,  # (pairs, labels); 1 is annotated, 0 is not
     weights: Tensor | None = None,  # (pairs, labels); a factor on a 1's term, and on a 0's share of the sum
-) -> Tensor:  # a scalar, the mean over the pairs
+) -> Tensor:  # a scalar, the mean over the pairs; a target other than 0 or 1 raises, or on a GPU gives NaN
     """Rank the annotated labels above the threshold, and the threshold above all the others."""
     for name, table in {"targets": targets, "weights": weights}.items():
         if table is not None and table.shape != log_odds.shape:
@@ -172,22 +190,22 @@ def adaptive_threshold_loss(
                 f"{name} has shape {tuple(table.shape)} but log_odds has {tuple(log_odds.shape)}. "
                 "They must match, and neither has a column for None."
             )
-    marked = targets.sum(dim=1).nonzero()[:, 0]  # the few pairs that have a relation
-    annotated = targets[marked] == 1
-    if (annotated != targets[marked]).any():
+    rows = targets.sum(dim=1).nonzero()[:, 0] if log_odds.is_cpu else slice(None)
+    annotated = targets[rows] == 1
+    invalid = (annotated != targets[rows]).any()
+    if log_odds.is_cpu and invalid:
         raise ValueError("targets must be 1 for an annotated label and 0 for any other.")
-    row, label = annotated.nonzero().T
-    positives = marked[row], label
 
-    rivals = F.pad(log_odds[marked].masked_fill(~annotated, -math.inf), (1, 0))
-    above = -rivals.log_softmax(dim=1)[row, label + 1]
+    # The padding enters the threshold in each contest. Its log-odds against itself are 0.
+    rivals = F.pad(log_odds[rows].where(annotated, -math.inf), (1, 0))
+    above = -rivals.log_softmax(dim=1)[:, 1:].where(annotated, 0)
     if weights is not None:
-        above, log_odds = above * weights[positives], log_odds + weights.log()
+        above = above * weights[rows]
 
-    others = F.pad(log_odds, (1, 0))  # the threshold's log-odds against itself are 0
-    others[marked[row], label + 1] = -math.inf
-    below = -others.log_softmax(dim=1)[:, 0]
-    return (above.sum() + below.sum()) / len(log_odds)
+    handicap = torch.zeros_like(log_odds) if weights is None else weights.log()
+    handicap[rows] = handicap[rows].masked_fill(annotated, -math.inf)
+    below = -F.pad(log_odds + handicap, (1, 0)).log_softmax(dim=1)[:, 0]
+    return (above.sum() + below.sum()).masked_fill(invalid, math.nan) / len(log_odds)
 
 # %% ../nbs/13_relation_model.ipynb #357248e2
 def evidence_loss(
@@ -200,7 +218,8 @@ def evidence_loss(
             f"attention has shape {tuple(attention.shape)} but evidence has {tuple(evidence.shape)}. "
             "Both must be pairs x sentences."
         )
-    cited = evidence.sum(dim=1) > 0
-    wanted = evidence[cited] / evidence[cited].sum(dim=1, keepdim=True)
-    divergence = F.kl_div(attention[cited].clamp(min=1e-12).log(), wanted, reduction="sum")
+    total = evidence.sum(dim=1, keepdim=True)
+    cited = total > 0
+    wanted = evidence / total.where(cited, 1)  # a pair without evidence keeps its zeros, and adds nothing
+    divergence = F.kl_div(attention.clamp(min=1e-12).log(), wanted, reduction="sum")
     return divergence / cited.sum().clamp(min=1)

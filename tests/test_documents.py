@@ -8,7 +8,9 @@ import math
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +18,10 @@ import pytest
 import torch
 import transformers
 from sklearn.metrics import precision_recall_fscore_support
-from toy import GPU, needs_cuda
+from torch.utils._python_dispatch import TorchDispatchMode
+from toy import GPU, needs_cuda, never_waiting
 
-from partial_learning import _docred, _document_models, _downloads
+from partial_learning import _docred, _document_models, _document_tasks, _downloads
 from partial_learning._docred import (
     RELATIONS,
     label_matrix,
@@ -37,12 +40,15 @@ from partial_learning._document_models import (
     load_encoder,
 )
 from partial_learning._document_tasks import document_task
+from partial_learning._inputs import _to_device
 from partial_learning.missing import NegativeMode
 from partial_learning.papg import PAPG
 from partial_learning.relations import (
     RelationHead,
+    _as_table,
     _encode,
     _mark_entities,
+    _mean_at,
     _pairs,
     _pool,
     _window_starts,
@@ -268,8 +274,15 @@ def test_loss_of_equal_logits(m):
     assert loss.item() == pytest.approx(m * math.log(m + 1) + math.log(97 - m), rel=1e-5)
 
 
+class Elsewhere(torch.Tensor):
+    """Takes the branches that a GPU takes."""
+
+    is_cpu = False
+
+
+@pytest.mark.parametrize("kind", [torch.Tensor, Elsewhere])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_loss_and_gradient_follow_the_formula_on_unshifted_logits(weighted):
+def test_loss_and_gradient_follow_the_formula_on_unshifted_logits(weighted, kind):
     z = (5 * torch.randn(30, 7, dtype=torch.float64) + 100).requires_grad_()
     S = (torch.rand(30, 6) < 0.2).double()
     weights = torch.where(S == 1, 3.0, torch.rand(30, 6) < 0.3).double() if weighted else torch.ones_like(S)
@@ -279,7 +292,8 @@ def test_loss_and_gradient_follow_the_formula_on_unshifted_logits(weighted):
         expected -= (w[s == 1] * (positive - torch.cat([row[:1], positive]).logsumexp(0))).sum() / 30
         expected -= (row[0] - torch.cat([row[:1], negative]).logsumexp(0)) / 30
     before = S.clone()
-    loss = adaptive_threshold_loss(z[:, 1:] - z[:, :1], S, weights if weighted else None)
+    log_odds = (z[:, 1:] - z[:, :1]).as_subclass(kind)
+    loss = adaptive_threshold_loss(log_odds, S, weights if weighted else None).as_subclass(torch.Tensor)
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(torch.autograd.grad(loss, z), torch.autograd.grad(expected, z))
     assert torch.equal(S, before)
@@ -309,6 +323,7 @@ def test_bad_arguments_of_the_public_names():
     for value in (-1.0, 0.5, math.nan):
         with pytest.raises(ValueError, match="targets must be 1"):
             adaptive_threshold_loss(torch.zeros(2, 3), torch.full((2, 3), value))
+        assert adaptive_threshold_loss(Elsewhere(torch.zeros(2, 3)), torch.full((2, 3), value)).isnan()
     with pytest.raises(ValueError, match="pairs x sentences"):
         evidence_loss(torch.ones(2, 3), torch.ones(2, 1))
     with pytest.raises(ValueError, match="multiple of block"):
@@ -371,11 +386,28 @@ def test_windows_cover_any_length(window):
 def test_entities_that_share_no_window_get_an_empty_context(loaded):
     tokenizer, encoder = loaded
     ((H, A),) = _encode(encoder, [random_text(tokenizer, 150)], WINDOW)
-    entities, u = _pool(H, A, [[1, 4], [2], [148]])
+    entities, u = _pool(H, A, _as_table([[1, 4], [2], [148]]))
     torch.testing.assert_close(A.sum(dim=-1), torch.ones(2, 150))
     torch.testing.assert_close(entities[0], (H[1].exp() + H[4].exp()).log())
     torch.testing.assert_close(u.sum(dim=1), torch.tensor([1.0, 0, 1, 0, 0, 0]))
     assert torch.autograd.grad((u @ H).sum(), encoder.get_input_embeddings().weight)[0].isfinite().all()
+
+
+@pytest.mark.parametrize("mentions", [[[3], [5]], [[1, 4, 4, 11], [0], [4, 7], [11]]])
+def test_pooling_equals_a_plain_loop(mentions):
+    H = (30 * torch.randn(12, 5, dtype=torch.float64)).requires_grad_()
+    A = torch.rand(3, 12, 12, dtype=torch.float64, requires_grad=True)
+    looks = [A[:, at].mean(dim=1) for at in mentions]
+    shared = [(head * tail).sum(dim=0) for head, tail in permutations(looks, 2)]
+    expected = (
+        torch.stack([H[at].logsumexp(dim=0) for at in mentions]),
+        torch.stack([both / both.sum() for both in shared]),
+        torch.stack([H[at].mean(dim=0) for at in mentions]),
+    )
+    found = *_pool(H, A, _as_table(mentions)), _mean_at(H, _as_table(mentions))
+    torch.testing.assert_close(found, expected)
+    slopes = [torch.randn_like(part) for part in expected]
+    torch.testing.assert_close(*(torch.autograd.grad(each, (H, A), slopes) for each in (found, expected)))
 
 
 def test_cached_states_equal_live_ones_and_are_computed_once(encoders, cache, monkeypatch):
@@ -404,7 +436,8 @@ def test_stored_contexts_reach_their_own_pairs(loaded):
     tokens = _mark_entities(DOCUMENTS[2], tokenizer)
     ((H, A),) = _encode(encoder, [tokens.ids], WINDOW)
     entities, contexts = X[2]
-    torch.testing.assert_close(contexts[:, :16], _pool(H, A, tokens.names)[1] @ H, atol=5e-3, rtol=0)
+    _, u = _pool(H, A, _as_table(tokens.names))
+    torch.testing.assert_close(contexts[:, :16], u @ H, atol=5e-3, rtol=0)
     torch.testing.assert_close(entities[7, :16], H[tokens.names[7]].mean(dim=0), atol=5e-3, rtol=0)
     assert entities[0, 16:].tolist() == [1, 0, 0, 0, 0, 0, 1, 0]  # a person, named first and once
     assert contexts[DOCUMENTS[2].row(0, 1), 16:].tolist() == [1, 0, 0, 0, 0, 0, 0, 1, 1]
@@ -416,10 +449,7 @@ def test_the_evidence_loss_trains_the_encoders_attention(loaded, device):
     tokenizer, encoder = loaded
     documents = [DOCUMENTS[0], DOCUMENTS[1]._replace(sentences=[*DOCUMENTS[1].sentences, ["ab"]])]
     Y, model = label_matrix(documents), Dreeam(copy.deepcopy(encoder), 8, 4).to(device)
-    batch = [
-        {key: part.to(device) if torch.is_tensor(part) else part for key, part in item.items()}
-        for item in MarkedDocuments(documents, tokenizer, Y).items
-    ]
+    batch = _to_device(MarkedDocuments(documents, tokenizer, Y).items, torch.device(device))
     log_odds, attention, evidence = output = model(batch)
     assert log_odds.shape == (112, 96) and log_odds.dtype == torch.float32 and attention.shape == (112, 5)
     targets, extra = torch.tensor(Y, device=device).float(), evidence_loss(attention, evidence)
@@ -429,7 +459,92 @@ def test_the_evidence_loss_trains_the_encoders_attention(loaded, device):
     assert gradient.isfinite().all() and gradient.any()
 
 
+class Waits(TorchDispatchMode):
+    """Lists the operations that would make the host wait for a GPU, and counts all the operations."""
+
+    def __init__(self):
+        super().__init__()
+        self.found, self.operations = [], 0
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        name = function.overloadpacket.__name__
+        indices = args[1] if name in ("index", "index_put", "index_put_") else []
+        by_mask = any(index is not None and index.dtype == torch.bool for index in indices)
+        from_list = name == "lift_fresh" and args[0].ndim > 0
+        if by_mask or from_list or name in ("_local_scalar_dense", "nonzero", "masked_select"):
+            self.found.append(name)
+        self.operations += 1
+        return function(*args, **kwargs or {})
+
+
+def step_for(loaded, n_entities):
+    """A forward and backward pass over three documents, in which only the number of entities varies."""
+    tokenizer, encoder = loaded
+    record = make_record(0)
+    mentions = [entity[0] for entity in record["vertexSet"]]
+    record["vertexSet"] = [mentions[k::n_entities] for k in range(n_entities)]
+    record["labels"] = record["labels"][:1]
+    documents = [parse_document(record)] * 3
+    Y, model = label_matrix(documents), Dreeam(copy.deepcopy(encoder), 8, 4).train()
+    batch, targets = MarkedDocuments(documents, tokenizer, Y).items, torch.tensor(Y).float()
+
+    def step():
+        log_odds, *rest = model(batch)
+        dreeam_loss((log_odds.as_subclass(Elsewhere), *rest), targets).backward()
+
+    return step
+
+
+def test_the_work_and_the_waits_of_a_step_do_not_grow_with_the_entities(loaded):
+    few, many = Waits(), Waits()
+    for watch, n_entities in ((few, 2), (many, 7)):
+        step = step_for(loaded, n_entities)
+        with watch:
+            step()
+    assert few.found == many.found and len(many.found) <= 2  # transformers may look at its padding mask
+    assert 100 < few.operations == pytest.approx(many.operations, abs=20)
+
+
+@pytest.mark.parametrize("device", ["meta", pytest.param(GPU, marks=needs_cuda)])
+def test_pooling_and_losses_never_wait(device):
+    """The meta device holds no values, so it fails on any attempt to read one."""
+    H, A = (torch.rand(shape, device=device, requires_grad=True) for shape in [(12, 5), (3, 12, 12)])
+    mentions, head = _as_table([[1, 4], [2], [9]]).to(device), RelationHead(5, 5, 6, 8, 4).to(device)
+    targets, evidence = torch.eye(6, device=device), torch.eye(6, 12, device=device)
+    with never_waiting() if device == GPU else nullcontext():
+        entities, u = _pool(H, A, mentions)
+        log_odds = head(entities, u @ H, _document_models._join_pairs([3], H.device))
+        dreeam_loss((log_odds, u, evidence), targets, targets + 1).backward()
+    assert H.grad.device.type == A.grad.device.type == device
+
+
 # Tasks
+
+
+@pytest.mark.parametrize("entry", ["cached_states", "prepare", "load"])
+def test_the_device_reaches_a_frozen_encoder(corpus, encoders, entry, monkeypatch):
+    name, devices = encoders["bert"], []
+
+    def encode(documents, tokenizer, encoder):
+        devices.append(encoder.device.type)
+        return encode_documents(documents, *load_encoder(name))
+
+    monkeypatch.setattr(_document_models, "encode_documents", encode)
+    monkeypatch.setattr(_document_tasks, "_POOLED", {})
+    task = document_task("docred", "quick", encoder=name)
+    {
+        "cached_states": lambda: cached_states(DOCUMENTS, name, "meta"),
+        "prepare": lambda: task.prepare("meta"),
+        "load": lambda: task.load(0, "meta"),
+    }[entry]()
+    assert devices == ["meta"] * (1 if entry == "cached_states" else 2)
+
+
+@needs_cuda
+def test_a_gpu_encodes_as_the_cpu_does(encoders, cache):
+    on_cpu = encode_documents(DOCUMENTS, *load_encoder(encoders["bert"]))
+    for found, expected in zip(cached_states(DOCUMENTS, encoders["bert"], GPU), on_cpu, strict=True):
+        np.testing.assert_allclose(found, expected, atol=5e-3)
 
 
 def test_the_frozen_task_is_learnt(corpus, encoders):
