@@ -29,6 +29,7 @@ test-full: setup ## The same, with the long runs on the real data sets, which it
 	$(BIN)/python -c "from partial_learning import _docred as d, _downloads; _downloads.fetch(d.DEV, d.TEST, d.ORIGINAL_TRAIN)"
 	$(TEST) PARTIAL_LEARNING_REQUIRE_DATA=1 $(PYTEST) --full $(ARGS)
 	$(TEST) $(BIN)/nbdev-test --timing
+	$(MAKE) test-versions ARGS=
 
 lint: setup ## Check style, formatting and types
 	$(BIN)/ruff check .
@@ -73,3 +74,8 @@ bench-large: setup ## Measure time and memory on two large generated problems
 bench-suspects: setup ## Compare the suspects with cleanlab's, which it installs
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python scripts/bench_suspects.py
+
+.PHONY: test-versions
+test-versions: setup ## Test the library with the oldest versions allowed, and on the newest Python. Option: ONLY=oldest
+	$(BIN)/python -m pip install --quiet "uv>=0.9"
+	$(TEST) $(BIN)/python tests/versions.py $(if $(ONLY),--only "$(ONLY)") $(if $(TORCH),--torch "$(TORCH)") $(ARGS)

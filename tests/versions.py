@@ -1,0 +1,81 @@
+"""Run the library's tests with the oldest versions that settings.ini allows, and on the newest Python.
+
+Each gets an environment in .tools/, which uv builds. Arguments that are not listed here go to pytest.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from configparser import ConfigParser
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+EXTRAS = ("vision", "text")
+TOOLS = ("pytest", "pytest-xdist", "hypothesis", "psutil", "pulearn")
+TESTS = """annotation auto bad_input candidate_methods documents estimators formats gradients history
+logits metrics missing_methods papg platforms plots pmlmd reading reading_round_trips saving scikit_learn
+sparse_labels suspects vision"""
+
+
+def installed_pythons() -> dict[tuple[int, ...], str]:
+    """The interpreters on the path, and pyenv's, by version."""
+    paths = [shutil.which(f"python3.{minor}") for minor in range(11, 30)]
+    if shutil.which("pyenv"):
+        folder = subprocess.run(["pyenv", "root"], capture_output=True, text=True, check=False).stdout.strip()
+        paths += map(str, Path(folder).glob("versions/3.*[0-9]/bin/python3"))
+    found = {}
+    for path in filter(None, paths):
+        ask = [path, "-c", "import sys; print(*sys.version_info[:3])"]
+        if not (answer := subprocess.run(ask, capture_output=True, text=True, check=False)).returncode:
+            found[tuple(map(int, answer.stdout.split()))] = path
+    return found
+
+
+def choose_python(which: str, minimum: str) -> list[str]:
+    """The options that tell uv which interpreter to take. It downloads one that is not installed."""
+    oldest, found = tuple(map(int, minimum.split("."))), installed_pythons()
+    fitting = [v for v in found if (v[:2] == oldest if which == "oldest" else v[:2] > oldest)]
+    if fitting:
+        return ["--python", found[max(fitting)]]
+    return ["--managed-python", "--python", minimum if which == "oldest" else f">{minimum},!={minimum}.*"]
+
+
+def uv(*arguments: str | Path) -> None:
+    if subprocess.run([sys.executable, "-m", "uv", *arguments], cwd=ROOT, check=False).returncode:
+        sys.exit("The environment could not be built; see above.")
+
+
+def build(which: str, torch: str) -> Path:
+    """Make the environment afresh, and return its Python."""
+    parser = ConfigParser()
+    parser.read(ROOT / "settings.ini", encoding="utf-8")
+    settings, folder = parser["DEFAULT"], ROOT / ".tools" / f"{which}-versions"
+    uv("venv", "--clear", "--no-project", *choose_python(which, settings["min_python"]), folder)
+    install = ["pip", "install", "--python", str(folder), *(["--torch-backend", "cpu"] * (torch == "cpu"))]
+    wanted = " ".join(settings[key] for key in ("requirements", *(f"{e}_requirements" for e in EXTRAS)))
+    uv(*install, "--resolution", "lowest-direct" if which == "oldest" else "highest", *wanted.split())
+    frozen = subprocess.check_output([sys.executable, "-m", "uv", "pip", "freeze", "--python", folder])
+    (folder / "versions.txt").write_bytes(frozen)  # the tools must not upgrade anything
+    uv(*install, "--constraints", folder / "versions.txt", *TOOLS)
+    return folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--only", choices=["oldest", "newest"])
+    parser.add_argument("--torch", default="", help="`cpu` for the small build of PyTorch")
+    options, rest = parser.parse_known_args()
+    files, failed = [f"tests/test_{name}.py" for name in TESTS.split()], []
+    for which in [options.only] if options.only else ["oldest", "newest"]:
+        pytest = [build(which, options.torch), "-m", "pytest", "-n", "auto", "--maxprocesses", "4"]
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        if subprocess.run([*pytest, *files, *rest], cwd=ROOT, env=environment, check=False).returncode:
+            failed.append(which)
+    if failed:
+        sys.exit(f"Tests failed with the {' and the '.join(failed)} versions.")
+
+
+if __name__ == "__main__":
+    main()
