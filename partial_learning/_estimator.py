@@ -6,6 +6,7 @@
 __all__ = ['OnEpoch', 'Checked', 'Model', 'NetworkModel', 'Fit', 'Estimator']
 
 # %% ../nbs/api/estimator.ipynb #5436aa88
+import math
 import os
 import platform
 import warnings
@@ -106,6 +107,14 @@ class Checked(NamedTuple):
     truth: NDArray[np.int8] | None  # (n_rows, n_labels); Y_true
     names: list[str]  # of the labels
     history: History  # with its provenance, and no epoch yet
+    is_flat: bool = False  # whether S came as (n_rows,)
+
+
+def _classes(count: int) -> NDArray[Any]:
+    """The value of `classes_`."""
+    # Up to two integers would tell scikit-learn's scorers that the columns are the two classes of one label,
+    # and they would pick one. Objects tell them nothing, and they leave the columns alone.
+    return np.arange(count).astype(np.int64 if count > 2 else object)
 
 
 def _verified_rows(verified: Any, n_rows: int) -> NDArray[np.bool_]:
@@ -173,12 +182,12 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             "torch": str(torch.__version__),
             "partial_learning": __version__,
         }
-        return Checked(data, labels, truth, names, history)
+        return Checked(data, labels, truth, names, history, len(names) == 1 and np.ndim(S) == 1)
 
     def _describe_data(self, checked: Checked) -> None:
         """Remember what the training data looked like. From here on the estimator counts as fitted."""
         self.history_, self.label_names_ = checked.history, checked.names
-        self.classes_ = np.arange(max(len(checked.names), 2))
+        self.classes_ = _classes(2 if checked.is_flat else len(checked.names))
         self._shape, self._columns = checked.data.shape, checked.data.columns
         self.interrupted_, self.preprocessing_ = False, None
 
@@ -199,7 +208,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def n_features_in_(self) -> int:
         if self._shape is None:
             raise AttributeError("An estimator that was fitted on a Dataset has no n_features_in_.")
-        return int(np.prod(self._shape))
+        return int(math.prod(self._shape))
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
@@ -211,8 +220,11 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """New rows, after checking that they look like the training rows."""
         check_is_fitted(self, "history_")
         data = Inputs(X, batch_size, _find_device(device))
-        if None not in (data.shape, self._shape) and data.shape != self._shape:
-            raise ValueError(f"X has features of shape {data.shape}; pass the same as to fit, {self._shape}.")
+        if data.shape is not None and self._shape is not None and data.shape != self._shape:
+            got, name, fitted = math.prod(data.shape), type(self).__name__, self.n_features_in_
+            message = f"X has features of shape {data.shape}; pass the same as to fit, {self._shape}."
+            counts = f" X has {got} features, but {name} is expecting {fitted} features as input."
+            raise ValueError(message if got == fitted else message + counts)
         if data.columns and self._columns and data.columns != self._columns:
             new, old = next(
                 pair for pair in zip(data.columns, self._columns, strict=True) if pair[0] != pair[1]
@@ -220,9 +232,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"X has column {new!r} where fit saw {old!r}. Pass X[model.feature_names_in_].")
         return data
 
-    def _labels_to_score(self, X: Any, y: Any) -> NDArray[np.int8]:
+    def _labels_to_score(self, X: Any, y: Any, sample_weight: Any = None) -> NDArray[np.int8]:
         check_is_fitted(self, "history_")
-        _check_alignment(X=X, y=y)
+        _check_alignment(X=X, y=y, sample_weight=sample_weight)
         _check_label_order(y, self.label_names_, "y")
         return check_labels(y, "y")
 
@@ -274,6 +286,11 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         check_is_fitted(self, "history_")
         _save(self, path, dataset, overwrite)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "classes_" in state:  # an older pickle holds integers
+            self.classes_ = _classes(len(self.classes_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -438,7 +455,7 @@ class Estimator(NetworkModel):
         if torch.is_inference_mode_enabled():
             raise ValueError("fit needs gradients. Call it outside torch.inference_mode().")
         checked = self._checked(X, S, Y_true, verified, int(self.batch_size), self.device)
-        data, labels, truth, names, history = checked
+        data, labels, truth, names, history, _ = checked
         rate, decay = self._learning_rate(len(names)), self._weight_decay(data.n_rows)
         patience = self.patience if self.early_stopping else None
         with self._building(checked, verified) as interrupt, torch.enable_grad():

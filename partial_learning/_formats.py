@@ -299,7 +299,9 @@ def read_mat(path: Path, width: int | None = None) -> Source:
         listed = whosmat(path)
     check_limit(
         path,
-        sum(int(np.prod(shape)) for _, shape, kind in listed if kind not in ("sparse", "logical")),
+        sum(
+            int(np.prod(shape, dtype=float)) for _, shape, kind in listed if kind not in ("sparse", "logical")
+        ),
         "cells",
     )
     with (

@@ -40,21 +40,27 @@ def _as_features(X: Any) -> Any:
     try:
         values: Any = sparse.csr_array(X) if stays_sparse else to_numpy(X)
         if values.dtype.kind == "c":
-            raise TypeError("it is complex")
+            raise TypeError("Complex data not supported; pass the parts of a complex number as two columns")
         with np.errstate(over="ignore"):
             values = values.copy() if keeps_integers else values.astype(np.float32)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"X must be a rectangular table of real numbers ({error}). Encode it first."
         ) from None
+    if 0 in values.shape[1:]:
+        raise ValueError(f"X has 0 feature(s) (shape={values.shape}) while a minimum of 1 is required.")
     if values.ndim < 2 or 0 in values.shape:
         raise ValueError(
             f"X must be rows x features and not empty, got shape {values.shape}. "
-            "Use X.reshape(-1, 1) for one feature, or X.reshape(1, -1) for one row."
+            "Reshape your data with X.reshape(-1, 1) for one feature, or X.reshape(1, -1) for one row."
         )
     bad = ~np.isfinite(values.data if stays_sparse else values)
     if bad.any():
-        row, *column = [at[bad][0] for at in values.tocoo().coords] if stays_sparse else np.argwhere(bad)[0]
+        if stays_sparse:
+            entries = values.tocoo()
+            row, column = entries.row[bad][0], [entries.col[bad][0]]
+        else:
+            row, *column = np.argwhere(bad)[0]
         raise ValueError(
             f"X contains NaN, infinity or a number too large for float32, first at row {row}, column "
             f"{', '.join(map(str, column))}. Drop such rows, or fill them in with sklearn's SimpleImputer."
@@ -103,7 +109,7 @@ class Inputs:
         self.is_sparse = sparse.issparse(self.source)
         self.shape = None if self.is_dataset else tuple(self.source.shape[1:])  # of one row
         self.columns = [str(name) for name in X.columns] if isinstance(X, pd.DataFrame) else None
-        self.items = np.arange(len(X) if self.is_dataset else self.source.shape[0])
+        self.items = np.arange(len(X) if self.is_dataset else self.source.shape[0], dtype=np.int64)
         if not len(self.items):
             raise ValueError("X is an empty Dataset. It needs at least one item.")
         counts = np.asarray(getattr(self.source, "rows_per_item", np.ones_like(self.items)))
@@ -117,7 +123,8 @@ class Inputs:
         """The rows that these items own, in the items' order."""
         if self.n_rows == len(self._first_row) - 1 or not len(items):
             return items
-        return np.concatenate([np.arange(self._first_row[i], self._first_row[i + 1]) for i in items])
+        first = self._first_row
+        return np.concatenate([np.arange(first[i], first[i + 1], dtype=np.int64) for i in items])
 
     def parts(self, count: int) -> Iterator[Self]:
         """The same inputs as up to `count` views, each of which lists the next few items as its own."""
@@ -132,6 +139,7 @@ class Inputs:
 
     def batch(self, items: Indices) -> tuple[Any, Tensor]:
         """The model's inputs for these items, and the rows that they own."""
+        items = items.astype(np.int64, copy=False)  # NumPy 1 counts in 32 bits on Windows, and torch needs 64
         if self.is_dataset:
             at_once = getattr(self.source, "__getitems__", None)  # as torch's own loader asks
             examples = at_once(items.tolist()) if at_once else [self.source[int(i)] for i in items]
@@ -141,8 +149,10 @@ class Inputs:
                 inputs = default_collate([part[0] if isinstance(part, tuple) else part for part in examples])
         elif self.is_sparse:
             part = self.source[items].tocoo()
-            at = torch.from_numpy(np.stack(part.coords))
+            at = torch.from_numpy(np.stack([part.row, part.col], dtype=np.int64))
             inputs = torch.sparse_coo_tensor(at, part.data, part.shape, check_invariants=False)
+            if self.device.type == "mps":  # which has no sparse tensors in most releases of torch
+                inputs = inputs.to_dense()
         else:
             rows = _to_device(torch.from_numpy(items), self.source.device)
             inputs = self.source.index_select(0, rows)

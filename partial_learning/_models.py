@@ -88,6 +88,75 @@ def _built_in(name: str, n_features: int, n_labels: int, scaled: bool) -> nn.Mod
         return layer
     return nn.Sequential(_FirstLayer(n_features, 256), nn.ReLU(), nn.Dropout(0.5), nn.Linear(256, n_labels))
 
+# %% ../nbs/api/models.ipynb #85359a7a
+_SHAKES = [sign * 10.0**power for power in range(-2, 3) for sign in (1, -1)]
+
+
+def _in_range(values: Tensor) -> bool:
+    """Whether these could all be probabilities, or all logarithms of probabilities."""
+    values = values[~values.isnan()]
+    return bool((values <= 0).all() or ((values >= 0) & (values <= 1)).all())
+
+
+def _name_of_range(values: Tensor) -> str | None:
+    """What these (rows, labels) outputs of a shaken model are, if they are surely not logits."""
+    values = values[~values.isnan().any(dim=1)]
+    if not (len(values) and _in_range(values) and values.max() - values.min() > 0.2):
+        return None
+    if values.min() >= 0:
+        return "probabilities"
+    # Minus a distance is an honest score. It never rises above 0 either, but nor does it press against it.
+    sums_to_one = values.logsumexp(dim=1).abs().max() < 1e-2
+    return "log-probabilities" if sums_to_one or (values > -1e-6).any() else None
+
+
+@torch.no_grad()
+def _shaken(network: "Network", inputs: Any) -> Iterator[Any]:
+    """The outputs of a copy whose trainable weights have more and more noise added."""
+    copy, generator = deepcopy(network), torch.Generator()
+    device = next(network.parameters()).device
+    on_cpu = device.type == "cpu"
+    for size in _SHAKES:
+        generator.manual_seed(0)
+        for weight, original in zip(copy.parameters(), network.parameters(), strict=True):
+            if weight.requires_grad:
+                weight.copy_(original + size * torch.randn(weight.shape, generator=generator).to(weight))
+        with torch.random.fork_rng([] if on_cpu else [device], device_type="cuda" if on_cpu else device.type):
+            try:
+                output = copy.output(inputs)
+            except (RuntimeError, ValueError, IndexError, AssertionError):  # it objects to such weights
+                continue
+        yield output
+
+
+@torch.no_grad()
+def _check_logits(network: "Network", inputs: Any, output: Any) -> None:
+    """Refuse a network that gave `output` for these inputs, if it can return only probabilities."""
+
+    def tables(output: Any) -> list[Tensor]:
+        """The log-odds, and what the link made them of."""
+        logits, first = network.logits(output), output[0] if isinstance(output, tuple | list) else output
+        is_table = isinstance(first, Tensor) and first.ndim == 2
+        return [part.float().cpu() for part in (logits, first if is_table else logits)]
+
+    def is_suspect(logits: Tensor, unlinked: Tensor) -> bool:
+        # A link such as `torch.logit` may undo the sigmoid.
+        return _in_range(logits) or (_in_range(unlinked) and not (logits.abs() > 1).any())
+
+    if not is_suspect(*tables(output)):
+        return
+    seen: list[list[Tensor]] = []
+    for shaken in _shaken(network, inputs):
+        seen.append(tables(shaken))
+        if not is_suspect(*map(torch.cat, zip(*seen, strict=True))):
+            return
+    for parts in zip(*seen, strict=True):
+        if name := _name_of_range(torch.cat(parts)):
+            raise ValueError(
+                f"model must return logits, but it returns {name}, whatever its weights. "
+                "Remove the sigmoid, softmax or log-softmax at the end of its forward method."
+            )
+
 # %% ../nbs/api/models.ipynb #72b3952c
 Link = Callable[[Tensor], Tensor]
 
@@ -121,7 +190,7 @@ class Network(nn.Module):
         self.to(data.device, torch.float32).eval()
         try:
             with torch.no_grad():
-                shape = tuple(self(inputs).shape)
+                shape = tuple(self.logits(output := self.output(inputs)).shape)
         except (RuntimeError, AttributeError, IndexError) as error:
             raise ValueError(
                 f"model fails on a batch of X: {error} Check its input size and its output. "
@@ -134,6 +203,8 @@ class Network(nn.Module):
             )
         if not any(weight.requires_grad for weight in self.parameters()):
             raise ValueError("model has no trainable parameter. Unfreeze at least its last layer.")
+        if not self.is_built_in or link is not None:
+            _check_logits(self, inputs, output)
 
     def start_at(self, labels: Tensor) -> None:
         """Make a built-in model predict each label's frequency, so that it need not spend epochs on that."""

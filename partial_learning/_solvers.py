@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -112,6 +112,7 @@ class Solver(NetworkModel):
     batch_size = 1024  # how many rows are scaled or scored at once
     _setting = "candidates"
     _calibration: _Calibration
+    __metadata_request__fit: ClassVar = {"verified": True}  # for scikit-learn's metadata routing
 
     def _refuse_dataset(self, X: Any) -> None:
         if _is_dataset(X):
@@ -168,6 +169,7 @@ class Solver(NetworkModel):
         scores = self._logits(X)
         return self._calibration(scores)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Average precision against `y`, which must hold true labels: see `VerifiedKFold`."""
-        return average_precision(self._labels_to_score(X, y), self.decision_function(X))
+        labels = self._labels_to_score(X, y, sample_weight)
+        return average_precision(labels, self.decision_function(X), sample_weight=sample_weight)

@@ -78,6 +78,11 @@ def make_splits(
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
 
 
+def _laid_out_as(model: Tensor, values: Tensor) -> Tensor:
+    """The same values, in the order in which `model` has its own in memory."""
+    return values if values.stride() == model.stride() else torch.empty_like(model).copy_(values)
+
+
 class Optimizer:
     """SGD, or Adam with decoupled weight decay, for a network's trainable weights."""
 
@@ -100,7 +105,10 @@ class Optimizer:
         elif found:
             parts = [(weight.detach(), gradient, *self._state_of(weight)) for weight, gradient in found]
             weights, gradients, means, squares, counts = map(list, zip(*parts, strict=True))
-            settings: dict[str, Any] = {"lr": self.rate, "weight_decay": self.decay, "fused": True, **_ADAM}
+            gradients = list(map(_laid_out_as, means, gradients))
+            # A weight that is a slice of a larger tensor has gaps, which its moments do not share.
+            fused = all(weight.stride() == mean.stride() for weight, mean in zip(weights, means, strict=True))
+            settings: dict[str, Any] = {"lr": self.rate, "weight_decay": self.decay, "fused": fused, **_ADAM}
             adamw(weights, gradients, means, squares, [], counts, **settings)
 
     def _state_of(self, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:

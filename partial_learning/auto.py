@@ -10,7 +10,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -320,6 +320,7 @@ class AutoLearner(Estimator):
     model: str | nn.Module = "auto"  # ridge experts, on the CPU; or one network: "linear", "mlp" or your own
 
     _recipe = _Recipe()
+    __metadata_request__fit: ClassVar = {"verified": True}  # for scikit-learn's metadata routing
 
     def fit(
         self,
@@ -476,9 +477,9 @@ class AutoLearner(Estimator):
         """The chance that each label is true, (n_rows, n_labels). It is predicted above `threshold_`."""
         return np.asarray(expit(self._true_log_odds(X)))
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The Lee-Liu score against partial labels; for candidate sets, average precision against true ones."""
-        labels = self._labels_to_score(X, y)
+        labels = self._labels_to_score(X, y, sample_weight)
         if self.setting == "missing":
-            return lee_liu(labels, self.predict(X))
-        return average_precision(labels, self.decision_function(X))
+            return lee_liu(labels, self.predict(X), sample_weight=sample_weight)
+        return average_precision(labels, self.decision_function(X), sample_weight=sample_weight)

@@ -150,7 +150,7 @@ class _MetaLearner(Learner):
         """Update these rows, and return their new confidences. Those of verified rows are known, and stay."""
         confidence, uncertain = self.confidence.index_select(0, rows), self.uncertain.index_select(0, rows)
         updated = update_confidence(confidence, gradient * uncertain, uncertain, self.pmlmd.meta_lr)
-        self.confidence.index_copy_(0, rows, confidence.lerp_(updated, uncertain))
+        self.confidence[rows] = confidence.lerp_(updated, uncertain)
         return confidence
 
     def step(self, inputs: Any, rows: Tensor) -> dict[str, Tensor]:
@@ -270,7 +270,7 @@ class PMLMD(_CandidateEstimator):
             fit.recorder.history._keep_rows(~mask)
             fit.recorder.frame(0, {"confidence": fit.observed})
             # The closed form keeps two tables with a column per verified row, and needs inputs that stay fixed.
-            cells = mask.sum() * (len(mask) + math.prod(fit.data.shape or [math.inf]))
+            cells = int(mask.sum()) * (len(mask) + math.prod(fit.data.shape or [math.inf]))
             kind = _LinearMetaLearner if self.model == "linear" and cells < 2**24 else _MetaLearner
             learner = self._train(fit, lambda split: kind(self, fit, split, mask), mask)
             self.confidence_ = learner.tables()["confidence"].cpu().numpy()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import check_labels, to_numpy
+from ._checks import check_labels, check_weights, to_numpy
 
 # %% ../nbs/02_measuring.ipynb #deb355db
 def _check_shape(name: str, values: NDArray[Any], labels: NDArray[np.int8]) -> None:
@@ -89,19 +89,24 @@ def _rank(labels: NDArray[np.int8], scores: NDArray[np.float64]) -> _Ranking:
     return _Ranking(true, rank, hits)
 
 # %% ../nbs/02_measuring.ipynb #30ac0c9a
+def _is_mixed(labels: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return np.asarray(labels.any(axis=1) & ~labels.all(axis=1))
+
+
 def _rank_rows(Y: ArrayLike, scores: ArrayLike) -> _Ranking:
     """Rank the labels of every row that has both a true and a false one."""
     labels, values = _check_scores(Y, scores)
-    mixed = labels.any(axis=1) & ~labels.all(axis=1)
+    mixed = _is_mixed(labels)
     return _rank(labels[mixed], values[mixed])
 
 
-def _mean(values: NDArray[Any]) -> float:
-    return float(values.mean()) if values.size else float("nan")
+def _mean(values: NDArray[Any], weights: NDArray[np.float64] | None = None) -> float:
+    is_empty = not values.size or (weights is not None and not weights.any())
+    return float("nan") if is_empty else float(np.average(values, weights=weights))
 
 
 def _ranking_loss(r: _Ranking) -> float:
-    n_true = r.true.sum(axis=1)
+    n_true = r.true.sum(axis=1, dtype=np.int64)
     return _mean((r.true * (r.rank - r.hits)).sum(axis=1) / (n_true * (r.true.shape[1] - n_true)))
 
 
@@ -113,8 +118,8 @@ def _coverage(r: _Ranking) -> float:
     return _mean(((r.true * r.rank).max(axis=1) - 1) / r.true.shape[1])
 
 
-def _average_precision(r: _Ranking) -> float:
-    return _mean((r.true * r.hits / r.rank).sum(axis=1) / r.true.sum(axis=1))
+def _average_precision(r: _Ranking, weights: NDArray[np.float64] | None = None) -> float:
+    return _mean((r.true * r.hits / r.rank).sum(axis=1) / r.true.sum(axis=1), weights)
 
 # %% ../nbs/02_measuring.ipynb #79b3d89f
 def ranking_loss(
@@ -144,9 +149,15 @@ def coverage(
 def average_precision(
     Y: ArrayLike,  # (n, q) true labels
     scores: ArrayLike,  # (n, q) higher means more likely
+    *,
+    sample_weight: ArrayLike | None = None,  # (n,) how many times each row counts
 ) -> float:  # up to 1 (best); NaN if no row has both a true and a false label
     """Share of true labels among those ranked at or above a true label, averaged within and over rows."""
-    return _average_precision(_rank_rows(Y, scores))
+    if sample_weight is None:
+        return _average_precision(_rank_rows(Y, scores))
+    labels = check_labels(Y, "Y")
+    weights = check_weights(sample_weight, len(labels))[_is_mixed(labels)]
+    return _average_precision(_rank_rows(labels, scores), weights)
 
 # %% ../nbs/02_measuring.ipynb #0c4f49e5
 def mean_average_precision(
@@ -192,6 +203,8 @@ def evaluate(
 def lee_liu(
     S: ArrayLike,  # (n, q) observed labels of held-out rows: 1 is sure, 0 is unknown
     predicted: ArrayLike,  # (n, q) predicted labels, 0 or 1
+    *,
+    sample_weight: ArrayLike | None = None,  # (n,) how many times each row counts
 ) -> float:  # higher is better; 1 for predicting everything; 0 if no annotated label is predicted
     """Squared recall on the annotated labels, divided by the share of all entries predicted positive.
 
@@ -199,8 +212,9 @@ def lee_liu(
     positives. It orders models on one data set, and cannot be compared between data sets.
     """
     observed, chosen = _check_predicted(S, predicted, "S")
-    hits = np.count_nonzero(observed & chosen)
+    weights = np.ones(len(chosen)) if sample_weight is None else check_weights(sample_weight, len(chosen))
+    hits, n_observed, n_chosen = (weights @ a.sum(axis=1) for a in (observed & chosen, observed, chosen))
     if hits == 0:
         return 0.0
-    recall, share = hits / np.count_nonzero(observed), np.count_nonzero(chosen) / chosen.size
+    recall, share = hits / n_observed, n_chosen / (weights.sum() * chosen.shape[1])
     return float(recall**2 / share)

@@ -92,9 +92,10 @@ class _MissingEstimator(Estimator):
 
     _setting = "missing"
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The Lee-Liu score against the partial labels `y`. Higher is better; no clean label is needed."""
-        return lee_liu(self._labels_to_score(X, y), self.predict(X))
+        labels = self._labels_to_score(X, y, sample_weight)
+        return lee_liu(labels, self.predict(X), sample_weight=sample_weight)
 
 # %% ../nbs/03_missing_positives.ipynb #00292e37
 _Start = Callable[[Split], Learner]  # makes a new learner

@@ -8,7 +8,7 @@ __all__ = ['weighted_ranking_loss', 'RankingBaseline', 'VerifiedKFold']
 # %% ../nbs/07_ranking_loss.ipynb #0d51595c
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -100,6 +100,7 @@ class _CandidateEstimator(Estimator):
     patience: int = 50
 
     _setting = "candidates"
+    __metadata_request__fit: ClassVar = {"verified": True}  # for scikit-learn's metadata routing
 
     def _learning_rate(self, n_labels: int) -> float:
         if self.learning_rate != "auto":
@@ -143,9 +144,10 @@ class _CandidateEstimator(Estimator):
         scores = self._logits(X)
         return self._calibration(scores)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Average precision against `y`, which must hold true labels: see `VerifiedKFold`."""
-        return average_precision(self._labels_to_score(X, y), self.decision_function(X))
+        labels = self._labels_to_score(X, y, sample_weight)
+        return average_precision(labels, self.decision_function(X), sample_weight=sample_weight)
 
 # %% ../nbs/07_ranking_loss.ipynb #aa782cfd
 class _RankingLearner(Learner):

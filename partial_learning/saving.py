@@ -41,7 +41,7 @@ from partial_learning import (
 )
 from ._atomic import replacing
 from ._checks import check_choice
-from ._estimator import Model, _describe, _find_device
+from ._estimator import Model, _classes, _describe, _find_device
 from ._models import Link, Network, _FirstLayer, _Standardize
 from ._suspects import Suspects
 from .history import History
@@ -441,6 +441,7 @@ def _rebuild(content: _Node, reader: _Reader) -> Model:
         if name.startswith("__") or callable(member := getattr(kind, name, None)) or type(member) is property:
             raise KeyError(name)
         setattr(estimator, name, reader.read(node))
+    estimator.classes_ = _classes(len(estimator.classes_))  # an older file holds integers
     estimator.preprocessing_ = None
     if content["preprocessing"] is not None:
         from partial_learning._preprocessing import Preprocessing
