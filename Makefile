@@ -9,7 +9,7 @@ PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 SETUP = $(PYTHON) scripts/bootstrap.py $(if $(TORCH),--torch "$(TORCH)")
 NBS = $(sort $(wildcard nbs/*.ipynb nbs/*/*.ipynb))
 
-.PHONY: bench bench-large bench-suspects record results help setup repair demo lab test test-full lint export check-export lessons docs
+.PHONY: gpu-pack gpu-import bench bench-large bench-suspects record results help setup repair demo lab test test-full lint export check-export lessons docs
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -61,6 +61,14 @@ repair: ## Check every installed file, and install again what is damaged
 record: setup ## Train the runs behind the replay figures again, on a GPU if there is one. Option: STEPS=pmlmd
 	$(BIN)/python scripts/record.py $(STEPS)
 	$(BIN)/python scripts/animate.py
+
+gpu-pack: setup ## Pack gpu-job.pyz, which runs on a GPU machine that has no network
+	$(BIN)/python scripts/gpu_pack.py
+
+gpu-import: setup ## Take in what that job left, and update figures and pages. Needs ARCHIVES="folder/*.zip"
+	$(BIN)/python scripts/gpu_import.py $(ARCHIVES)
+	$(BIN)/python scripts/animate.py
+	$(MAKE) lessons NBS="$$(grep -rlE --include='*.ipynb' 'load_recording\(|cifar10-gpu|speed\.csv' nbs | xargs)"
 
 results: setup ## Measure the committed tables again; resumes if interrupted. Option: TABLES=photos
 	$(BIN)/python scripts/results.py $(TABLES)

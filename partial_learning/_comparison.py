@@ -8,6 +8,7 @@ __all__ = ['METHODS', 'Annotator', 'configure', 'Method', 'fit_and_measure', 'ma
 # %% ../nbs/api/comparison.ipynb #94050962
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -133,7 +134,7 @@ def fit_and_measure(
     earlier: dict[str, float] | None = None,  # the schedule of w that another run chose
 ) -> Result:
     """Hide labels, fit one method on the rest, and measure it on the test rows."""
-    problem = task.load(seed)
+    problem = task.load(seed, device)
     S = annotator.annotate(problem, seed, device)
     X, model = problem.inputs(S), configure(method.estimator, problem, seed, device)
     if method.told is not None:
@@ -174,4 +175,5 @@ def make_run(
 ) -> Run:
     """The call of `fit_and_measure` with these arguments, labelled for the results."""
     arguments = {"task": task, "annotator": annotator, "method": method, "device": device}
-    return Run(task.name, str(annotator), name, seed, fit_and_measure, arguments, task.prepare, after)
+    prepare = partial(task.prepare, device)
+    return Run(task.name, str(annotator), name, seed, fit_and_measure, arguments, prepare, after)

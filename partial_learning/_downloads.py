@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from platformdirs import user_cache_path
+
 # %% ../nbs/api/downloads.ipynb #5fda1569
 BASE_URL = "https://raw.githubusercontent.com"
 DATA_VARIABLE = "PARTIAL_LEARNING_DATA"
@@ -46,9 +48,7 @@ def cache_folder() -> Path:
     """The folder that downloads go to. It may not exist yet."""
     if folder := os.environ.get(CACHE_VARIABLE):
         return Path(folder).expanduser().absolute()
-    import pooch
-
-    return Path(pooch.os_cache("partial_learning"))
+    return user_cache_path("partial_learning")
 
 # %% ../nbs/api/downloads.ipynb #29020e66
 def data_folder() -> Path | None:

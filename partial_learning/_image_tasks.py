@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ._cache import Arrays, cached
 from ._checks import check_choice
 from partial_learning._image_sets import (
     CIFAR_CLASSES,
@@ -37,8 +38,12 @@ _BACKBONE = "timm/resnet18.a1_in1k"
 
 def _pixels(images: ImageSet) -> Tensor:
     """(n_pictures, 3, 32, 32) bytes, a quarter of the size of floats."""
-    pictures = Pictures(images.files, 32)
-    return torch.stack([(pictures[row] * 255).round().byte() for row in range(len(pictures))])
+    pictures, rows = Pictures(images.files, 32), range(len(images.files))
+
+    def build() -> Arrays:
+        return {"pixels": torch.stack([(pictures[row] * 255).round().byte() for row in rows]).numpy()}
+
+    return torch.from_numpy(cached(f"images/pixels-{pictures._fingerprint()[:32]}", build)["pixels"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,25 +63,29 @@ class CifarTask(Task):
         train, test = read_cifar10(self.jpeg)
         return train.sample(self.train_size), test.sample(self.test_size)
 
-    def _inputs(self, images: ImageSet, verbose: bool = False) -> Any:
+    def _inputs(self, images: ImageSet, device: str, verbose: bool = False) -> Any:
         if self.width is not None:
             return _pixels(images)
         pictures = Pictures(images.files, self.size)
         return extract_features(
-            pictures, self.backbone, pretrained=self.pretrained, batch_size=128, verbose=verbose
+            pictures,
+            self.backbone,
+            pretrained=self.pretrained,
+            batch_size=128,
+            device=device,
+            verbose=verbose,
         )
 
-    def prepare(self) -> None:
+    def prepare(self, device: str = "cpu") -> None:
         for images in self._splits():
-            if self.width is None:
-                self._inputs(images, sys.stderr.isatty())
+            self._inputs(images, device, sys.stderr.isatty())
 
-    def load(self, seed: int) -> Problem:
+    def load(self, seed: int, device: str = "cpu") -> Problem:
         (train, test), column = self._splits(), [CIFAR_CLASSES.index(self.positive)]
         settings = dict(self.training)
         if self.width is not None:
             settings["model"] = CNN13(width=self.width, random_state=seed)
-        X, X_test = self._inputs(train), self._inputs(test)
+        X, X_test = self._inputs(train, device), self._inputs(test, device)
         return Problem(X, train.labels[:, column], X_test, test.labels[:, column], settings)
 
 # %% ../nbs/api/image_tasks.ipynb #96372aae
@@ -139,25 +148,27 @@ class PhotoTask(Task):
         train, test = read_coco_6k() if self.source is None else read_coco(self.source)
         return [train.sample(self.train_size), test.sample(self.test_size)]
 
-    def _inputs(self, images: ImageSet, verbose: bool = False) -> Any:
+    def _inputs(self, images: ImageSet, device: str, verbose: bool = False) -> Any:
         pictures = Pictures(images.files, self.size)
         if self.fine_tune:
             return pictures
-        return extract_features(pictures, self.backbone, pretrained=self.pretrained, verbose=verbose)
+        return extract_features(
+            pictures, self.backbone, pretrained=self.pretrained, device=device, verbose=verbose
+        )
 
     def _network(self, n_labels: int, seed: int) -> BackboneClassifier:
         return BackboneClassifier(
             n_labels, self.backbone, fine_tune=True, pretrained=self.pretrained, random_state=seed
         )
 
-    def prepare(self) -> None:
+    def prepare(self, device: str = "cpu") -> None:
         for images in self._sets():
-            self._inputs(images, sys.stderr.isatty())
+            self._inputs(images, device, sys.stderr.isatty())
         if self.fine_tune:
             self._network(1, 0)  # downloads the weights
 
-    def load(self, seed: int) -> Problem:
-        parts = [(self._inputs(images), images.labels.copy()) for images in self._sets()]
+    def load(self, seed: int, device: str = "cpu") -> Problem:
+        parts = [(self._inputs(images, device), images.labels.copy()) for images in self._sets()]
         if self.photos == "scenes":
             ((X, Y),) = parts
             test, train = np.split(np.random.RandomState(seed).permutation(len(Y)), [len(Y) // 5])

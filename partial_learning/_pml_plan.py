@@ -8,7 +8,7 @@ __all__ = ['TASKS', 'SUPPLIED', 'METRICS', 'METHODS', 'CandidateTask', 'fit_cand
 # %% ../nbs/api/pml_plan.ipynb #9a4b2b0e
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -51,7 +51,7 @@ class CandidateTask:
     source: Path | None = None  # the user's file
     quick: bool = False
 
-    def _whole(self) -> Dataset:
+    def _whole(self, device: str) -> Dataset:
         if self.source is not None:
             from partial_learning.reading import read_dataset
 
@@ -60,19 +60,19 @@ class CandidateTask:
                 raise ValueError(f"{self.source} has no candidate sets. {self.name} needs `partial_labels`.")
             return data
         if self.name == _PHOTOS:
-            part = photo_task("scenes", "quick" if self.quick else "cpu").load(0)
+            part = photo_task("scenes", "quick" if self.quick else "cpu").load(0, device)
             X, Y = np.vstack([part.X, part.X_test]), np.vstack([part.Y, part.Y_test])
             return Dataset(self.name, X, Y, [str(j) for j in range(Y.shape[1])])
         if self.name not in _NAMES:
             raise FileNotFoundError(f"It cannot be downloaded. Pass your copy with --data {self.name}=FILE.")
         return _load(self.name)
 
-    def prepare(self) -> None:
-        self._whole()
+    def prepare(self, device: str = "cpu") -> None:
+        self._whole(device)
 
-    def load(self, seed: int) -> tuple[Dataset, Dataset]:
+    def load(self, seed: int, device: str = "cpu") -> tuple[Dataset, Dataset]:
         """The training and the test rows."""
-        data = self._whole()
+        data = self._whole(device)
         if self.rows is not None:
             data = data._take(_own_stream(seed, "rows").permutation(len(data))[: self.rows])
         if self.quick:  # pairwise methods take long over many labels
@@ -120,7 +120,7 @@ def fit_candidates(
     seed: int,
 ) -> Result:
     """Make the candidate sets, verify some rows, fit one method, and measure it on the test rows."""
-    train, test = task.load(seed)
+    train, test = task.load(seed, device)
     S: Any = train.S if noise == "real" else add_candidates(train.Y, noise or 0, seed)
     S, verified = verify_rows(train.Y, S, n_verified if noise else len(train), seed)
     model = clone(estimator)
@@ -178,7 +178,15 @@ def _run(request: Request, task: CandidateTask, noise: str, name: str, estimator
         "estimator": estimator,
         "device": request.device,
     }
-    return Run(task.name, f"{noise} noise", name, seed, fit_candidates, arguments, task.prepare)
+    return Run(
+        task.name,
+        f"{noise} noise",
+        name,
+        seed,
+        fit_candidates,
+        arguments,
+        partial(task.prepare, request.device),
+    )
 
 
 def _tables(request: Request, task: CandidateTask) -> Iterator[Run]:

@@ -11,6 +11,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from . import _auto_plan, _papg_plans, _pml_plan
 from ._atomic import write_atomically
 from ._checks import check_choice, check_number
 from ._estimator import _find_device
-from ._runner import Run, Store, Sweep
+from ._runner import Run, Store, Sweep, cluster_device
 from ._tasks import SCALES, Request
 from .tables import _COLUMNS, _FORMAT, _RUN, load_results
 
@@ -46,10 +47,9 @@ _EXPERIMENTS = {
 }
 
 
-def _plan(name: str, request: Request, only: Sequence[str]) -> list[Run]:
-    """Check a request, and list its runs."""
+def _check(name: str, request: Request) -> None:
     check_choice("scale", request.scale, SCALES)
-    plan, known, _ = _EXPERIMENTS[name]
+    known = _EXPERIMENTS[name].options
     options = [key for key in ("backbone", "encoder", "fine_tune") if getattr(request, key) is not None]
     if unused := [key for key in (*request.data, *options) if key not in known]:
         takes = ", ".join(sorted(known)) or "no data and no model"
@@ -62,7 +62,9 @@ def _plan(name: str, request: Request, only: Sequence[str]) -> list[Run]:
     for seed in request.seeds:
         check_number("Each seed", seed, 0, whole=True)
 
-    runs = list(plan(request))
+
+def _plan(name: str, request: Request, only: Sequence[str]) -> list[Run]:
+    runs = list(_EXPERIMENTS[name].plan(request))
     chosen = [run for run in runs if all(text.casefold() in str(run).casefold() for text in only)]
     if not chosen:
         raise ValueError(f"No run's title holds all of {list(only)}. A title reads like {str(runs[0])!r}.")
@@ -119,7 +121,15 @@ def reproduce(
         seeds = range(1 if scale == "quick" else _EXPERIMENTS[name].repeats)
     paths = {key: Path(path).expanduser().absolute() for key, path in (data or {}).items()}
     request = Request(scale, list(dict.fromkeys(seeds)), device, paths, backbone, encoder, fine_tune)
-    runs = _plan(name, request, [only] if isinstance(only, str) else only)
+    _check(name, request)
+
+    def report(line: str) -> None:
+        if verbose:
+            print(line, file=sys.stderr, flush=True)
+
+    if device == "auto":  # a run on a CPU must not pass for the same run on a GPU
+        device = _find_device(device).type if scheduler is None else cluster_device(scheduler, report)
+    runs = _plan(name, replace(request, device=device), [only] if isinstance(only, str) else only)
     on_gpu = scheduler is None and _find_device(device).type != "cpu"
     if jobs is None:
         jobs = 1 if on_gpu else joblib.cpu_count(only_physical_cores=True)
@@ -128,9 +138,7 @@ def reproduce(
     path = Path(out).expanduser() / "results.csv"
     if path.exists():
         load_results(path)  # a file that is not ours must be refused now, and never overwritten
-    sweep = Sweep(runs, Store(path.parent))
-    if verbose:
-        sweep.report = lambda line: print(line, file=sys.stderr, flush=True)
+    sweep = Sweep(runs, Store(path.parent), report)
     try:
         sweep.execute(jobs, scheduler)
     finally:

@@ -326,5 +326,10 @@ class CNN13(nn.Module):
             raise ValueError(
                 f"CNN13 takes 32 x 32 pixels; got {tuple(pictures.shape[2:])}. Use Pictures(files, 32)."
             )
-        outputs: Tensor = self.layers(pictures.contiguous(memory_format=torch.channels_last))
+        *hidden, last = self.layers
+        features = pictures.contiguous(memory_format=torch.channels_last)
+        with _mixed_precision(pictures.device):
+            for layer in hidden:
+                features = layer(features)
+        outputs: Tensor = last(features.to(pictures.dtype))  # bfloat16 would tie most of the scores
         return outputs[:, 0::2] - outputs[:, 1::2] if self.two_outputs else outputs

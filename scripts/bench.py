@@ -10,7 +10,8 @@ import resource
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
@@ -26,14 +27,13 @@ from threadpoolctl import threadpool_limits
 
 from partial_learning import PAPG, AutoLearner, Dataset, evaluate, load_dataset
 from partial_learning._atomic import write_atomically
-from partial_learning._demo import annotate
 from partial_learning._estimator import _find_device, _name_device
-from partial_learning._tasks import Stopwatch
+from partial_learning._tasks import Stopwatch, annotate
 
 TABLE = Path(__file__).parents[1] / "nbs" / "guides" / "speed.csv"
 COLUMNS = ["comparison", "data", "contender", "measure", "value"]
 Row = tuple[str, str, str, str, float]
-SETS = ["scene", "yeast", "enron"]
+SETS, MANY_LABELS = ["scene", "yeast", "enron"], "delicious"
 ROUNDS = 21
 COMPARISONS: dict[str, Callable[..., Any]] = {
     "PMLMD, linear": pmlmd,
@@ -65,7 +65,9 @@ def prepare(method: str, contender: str, train: Dataset, device: str) -> Callabl
     """One epoch of a gradient method, or a whole fit of AutoLearner."""
     if method == "AutoLearner":
         return partial(
-            AutoLearner("missing", random_state=0).fit, train.X, annotate(train, "missing", 0)["S"]
+            AutoLearner("missing", device="cpu", random_state=0).fit,
+            train.X,
+            annotate(train, "missing", 0)["S"],
         )
     return (COMPARISONS | {"PMLMD": pmlmd, "PAPG": papg})[method](train, device=device)[contender].epoch
 
@@ -74,11 +76,13 @@ def measure(method: str, contender: str, train: Dataset, device: str, repeats: i
     """The best time, and the megabytes that setting up and working add to this process at their peak."""
     one_thread()
     prepare(method, contender, generated(300, 5, 4), device)()  # loading the libraries must not count
-    before = psutil.Process().memory_info().rss
+    if device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated() if device == "cuda" else psutil.Process().memory_info().rss
     work = prepare(method, contender, train, device)
     took = min(seconds(work, device) for _ in range(repeats))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    added = peak - before if device == "cpu" else torch.cuda.max_memory_allocated()
+    added = (torch.cuda.max_memory_allocated() if device == "cuda" else peak) - before
     return {"seconds": took, "megabytes": added / 1e6}
 
 
@@ -88,17 +92,31 @@ def in_a_new_process(*arguments: Any) -> dict[str, float]:
         return pool.submit(measure, *arguments).result()
 
 
-def epochs(device: str) -> Iterator[Row]:
+@cache
+def load(name: str, quick: bool) -> Dataset:
+    data = load_dataset(name)
+    return (
+        replace(data, Y=data.Y[:, :8], label_names=data.label_names[:8])._take(np.arange(300))
+        if quick
+        else data
+    )
+
+
+def epochs(device: str, quick: bool) -> Iterator[Row]:
     for (comparison, start), name in product(COMPARISONS.items(), SETS):
-        sides = start(load_dataset(name).split(random_state=0)[0], device=device)
-        rounds = [{key: seconds(side.epoch, device) for key, side in sides.items()} for _ in range(ROUNDS)]
+        sides = start(load(name, quick).split(random_state=0)[0], device=device)
+        rounds = [
+            {key: seconds(side.epoch, device) for key, side in sides.items()}
+            for _ in range(1 if quick else ROUNDS)
+        ]
         for contender, value in pd.DataFrame(rounds).median().items():
             yield comparison, name, str(contender), "seconds", value
-    train = load_dataset("delicious").split(random_state=0)[0]
-    few = train._take(np.arange(100 + 4 * 128))  # the verified rows, and four batches
-    for comparison, contender in product(["PMLMD, linear", "PMLMD, network"], ["ours", "literal"]):
+    train = load(MANY_LABELS, quick).split(random_state=0)[0]
+    few = train._take(np.arange(len(train))[: 100 + 4 * 128])  # the verified rows, and four batches
+    cases = list(product(["PMLMD, linear", "PMLMD, network"], ["ours", "literal"]))
+    for comparison, contender in cases[: 1 if quick else None]:
         for key, value in in_a_new_process(comparison, contender, few, device, 2).items():
-            yield comparison, "delicious", contender, key, value
+            yield comparison, MANY_LABELS, contender, key, value
 
 
 def whole_fit(contender: str, train: Dataset, test: Dataset, seed: int, device: str) -> dict[str, float]:
@@ -106,7 +124,7 @@ def whole_fit(contender: str, train: Dataset, test: Dataset, seed: int, device: 
     if contender == "pulearn":
         predicted = pulearn_by_label(train.X, S, test.X, seed)
     else:
-        model = PAPG(device=device) if contender == "PAPG" else AutoLearner("missing")
+        model = PAPG(device=device) if contender == "PAPG" else AutoLearner("missing", device="cpu")
         predicted = model.set_params(random_state=seed).fit(train.X, S).predict(test.X)
         if contender == "PAPG":
             extra["frozen_share"] = np.isnan(model.history_.curves["critic_loss"]).mean()
@@ -116,25 +134,33 @@ def whole_fit(contender: str, train: Dataset, test: Dataset, seed: int, device: 
     } | extra
 
 
-def fits(device: str) -> Iterator[Row]:
+def fits(device: str, quick: bool) -> Iterator[Row]:
     import pulearn  # noqa: F401  (loading it must not count)
 
-    for name, contender in product(SETS, ["pulearn", "PAPG", "AutoLearner"]):
-        data = load_dataset(name)
-        runs = [whole_fit(contender, *data.split(random_state=seed), seed, device) for seed in range(3)]
+    for name, contender in product(SETS[: 1 if quick else None], ["pulearn", "PAPG", "AutoLearner"]):
+        data, seeds = load(name, quick), range(1 if quick else 3)
+        runs = [whole_fit(contender, *data.split(random_state=seed), seed, device) for seed in seeds]
         for key, value in pd.DataFrame(runs).mean().items():
             yield "whole fit", name, contender, str(key), value
 
 
-def growth(device: str) -> Iterator[Row]:
-    n, d, q = 10_000, 200, 20
+def growth(device: str, quick: bool) -> Iterator[Row]:
+    n, d, q = (500, 10, 4) if quick else (10_000, 200, 20)
     shapes = {"base": (n, d, q), "rows": (10 * n, d, q), "features": (n, 10 * d, q), "labels": (n, d, 10 * q)}
-    cases = [*product(["PAPG", "PMLMD", "AutoLearner"], shapes.items())]
-    cases += [("AutoLearner", (f"{rows} rows", (rows, d, q))) for rows in (600, 6000)]  # its exact solver
-    for method, (name, shape) in cases:
-        where, repeats = ("cpu", 1) if method == "AutoLearner" else (device, 3)
-        for key, value in in_a_new_process(method, "ours", generated(*shape), where, repeats).items():
+    cases = [*product(["PAPG", "PMLMD"], shapes.items())]
+    if device == "cpu":  # AutoLearner's ridge models never use a GPU
+        cases += [("AutoLearner", case) for case in shapes.items()]
+        cases += [("AutoLearner", (f"{rows} rows", (rows, d, q))) for rows in (600, 6000)]  # its exact solver
+    for method, (name, shape) in cases[: 1 if quick else None]:
+        repeats = 1 if method == "AutoLearner" else 3
+        for key, value in in_a_new_process(method, "ours", generated(*shape), device, repeats).items():
             yield "growth", name, method, key, value
+
+
+def merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The new rows, in place of the old ones of the same part and device."""
+    keys = ["part", "device"]
+    return pd.concat([old[~old.set_index(keys).index.isin(new.set_index(keys).index)], new])
 
 
 def main() -> None:
@@ -143,7 +169,10 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help="by default all; the others keep their rows")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"], help="each keeps its own rows")
     parser.add_argument("--out", type=Path, default=TABLE)
+    parser.add_argument("--quick", action="store_true", help="only check that the parts run; needs --out")
     arguments = parser.parse_args()
+    if arguments.quick and arguments.out.resolve() == TABLE.resolve():
+        parser.error("--quick would spoil the committed table; give another --out")
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown part {', '.join(sorted(unknown))}; choose from {', '.join(parts)}")
     if arguments.device == "cuda" and not torch.cuda.is_available():
@@ -154,13 +183,12 @@ def main() -> None:
 
     for name in arguments.parts or parts:
         torch.manual_seed(0)
-        rows = pd.DataFrame(parts[name](arguments.device), columns=COLUMNS)
+        rows = pd.DataFrame(parts[name](arguments.device, arguments.quick), columns=COLUMNS)
         wide = rows.pivot_table("value", COLUMNS[:2], ["measure", "contender"], sort=False)
         print(wide.sort_index(axis=1).round(3).to_string(na_rep=""), end="\n\n", flush=True)
         table = rows.round(5).assign(part=name, device=arguments.device, hardware=hardware)
         if arguments.out.exists():
-            old = pd.read_csv(arguments.out)
-            table = pd.concat([old[(old["part"] != name) | (old["device"] != arguments.device)], table])
+            table = merged(pd.read_csv(arguments.out), table)
         write_atomically(arguments.out, table.to_csv(index=False, lineterminator="\n"))
 
 

@@ -17,9 +17,9 @@ from torch.func import functional_call
 
 from partial_learning import PAPG, PMLMD, Dataset, rewards
 from partial_learning._checks import to_numpy
-from partial_learning._demo import annotate
 from partial_learning._estimator import Estimator, Fit
 from partial_learning._interrupts import Interrupt
+from partial_learning._tasks import annotate
 from partial_learning._training import Learner, Split, _run_epoch, descend
 from partial_learning.meta import _LinearMetaLearner, _MetaLearner
 from partial_learning.missing import _NegativeModeLearner
@@ -56,7 +56,8 @@ class LoopingPAPGLearner(_PAPGLearner):
             terms["critic_loss"] = descend(
                 self.critic_optimizer, self.critic_loss(verdicts, self.targets[rows])
             )
-        r, policy = rewards.critic_reward(verdicts), Bernoulli(logits=self.network(inputs))
+        r = rewards.critic_reward(verdicts)
+        policy = Bernoulli(logits=self.network(inputs), validate_args=False)  # a check would wait for a GPU
         losses = []
         for _ in range(self.papg.n_samples):
             actions, mask = policy.sample(), rewards.sample_mask(observed)[0]

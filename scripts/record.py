@@ -1,14 +1,13 @@
 """Train the runs behind the replay figures, and rewrite the recordings that the package ships.
 
-Usage: python scripts/record.py [STEP ...]. The steps papg, papg-cnn and pmlmd use the digits; cifar10,
-cifar10-cnn, photos and docred need the data of those experiments. Each step is sized to take a few
-minutes, on two CPU cores or on a GPU, where the networks are wider.
+The steps papg, papg-cnn and pmlmd use the digits; cifar10, cifar10-cnn, photos and docred need the data of
+those experiments. Each takes a few minutes, on two CPU cores or on a GPU, where the digits' networks are
+wider. A CPU never replaces a recording from a GPU.
 """
 
 import argparse
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +16,45 @@ from torch import nn
 
 from partial_learning import PAPG, PMLMD, Dataset, History, hide_positives, load_dataset, load_results
 from partial_learning._comparison import Annotator, configure
-from partial_learning._demo import annotate
 from partial_learning._document_tasks import document_task
+from partial_learning._estimator import _find_device
 from partial_learning._image_tasks import cifar10_task, photo_task
-from partial_learning._tasks import Task
+from partial_learning._tasks import Task, annotate
 from partial_learning.papg import Decay, _decay_to
 
 FOLDER = Path(__file__).parents[1] / "partial_learning" / "recorded"
 SEED, KEEP = 0, 0.3
-WIDTH = 64 if torch.cuda.is_available() else 16
 Runs = Iterator[tuple[str, History]]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Where to train, and whether to shrink the runs."""
+
+    device: str
+    quick: bool = False
+
+    @property
+    def scale(self) -> str:
+        return "quick" if self.quick else "cpu"
+
+    @property
+    def width(self) -> int:
+        return 16 if self.device == "cpu" else 64
+
+    def digits(self) -> Dataset:
+        return load_dataset("digits").split(test_size=0.9 if self.quick else 0.2, random_state=SEED)[0]
+
+    def settings(self, epochs: int) -> dict[str, Any]:
+        """A fixed number of epochs on all rows, so that every run can be followed to the same end."""
+        epochs = 2 if self.quick else epochs
+        return {"early_stopping": False, "max_epochs": epochs, "random_state": SEED, "device": self.device}
 
 
 class ConvNet(nn.Sequential):
     """Looks for each digit everywhere in a flattened 16 x 16 picture, and keeps the best match."""
 
-    def __init__(self, width: int = WIDTH) -> None:
+    def __init__(self, width: int) -> None:
         torch.manual_seed(SEED)
         super().__init__(
             nn.Unflatten(1, (1, 16, 16)),
@@ -48,18 +70,18 @@ class ConvNet(nn.Sequential):
         )
 
 
-def papg_run(train: Dataset, **settings: Any) -> PAPG:
-    """Forty epochs on all rows, so that every run can be followed to the same end."""
-    model = PAPG(early_stopping=False, pretrain_epochs=5, random_state=SEED, verbose=True, **settings)
+def papg_run(setup: Setup, **settings: Any) -> PAPG:
+    train = setup.digits()
+    model = PAPG(pretrain_epochs=5, **setup.settings(40), **settings)
     model.fit(train.X, hide_positives(train.Y, KEEP, SEED), Y_true=train.Y)
     model.history_.frames, model.history_.frame_epochs = {}, []  # the figure draws only the curves
-    model.history_.provenance["data"]["keep"] = KEEP
+    model.history_.provenance["data"] |= {"name": train.name, "keep": KEEP}
     return model
 
 
-def papg(train: Dataset) -> Runs:
+def papg(setup: Setup) -> Runs:
     """The default run, then other values of w and the paper's ablations, which reuse its w."""
-    default = papg_run(train)
+    default = papg_run(setup)
     yield "chosen w", default.history_
     w = default.recall_weight_
     assert isinstance(w, Decay)
@@ -75,34 +97,32 @@ def papg(train: Dataset) -> Runs:
         "all unknowns scored": {"unknown_rate": 1.0},
     }
     for title, settings in variants.items():
-        yield title, papg_run(train, **{"recall_weight": w} | settings).history_
+        yield title, papg_run(setup, **{"recall_weight": w} | settings).history_
 
 
-def papg_cnn(train: Dataset) -> Runs:
-    yield "convolutional", papg_run(train, model=ConvNet(), standardize=False).history_
+def papg_cnn(setup: Setup) -> Runs:
+    yield "convolutional", papg_run(setup, model=ConvNet(setup.width), standardize=False).history_
 
 
-def pmlmd(train: Dataset) -> Runs:
-    shared: dict[str, Any] = {
-        "early_stopping": False,
-        "max_epochs": 50,
-        "random_state": SEED,
-        "verbose": True,
-    }
+def pmlmd(setup: Setup) -> Runs:
+    train, shared = setup.digits(), setup.settings(50)
     models = {
         "linear model": PMLMD(**shared),
-        "convolutional network": PMLMD(model=ConvNet(), optimizer="adam", standardize=False, **shared),
+        "convolutional network": PMLMD(
+            model=ConvNet(setup.width), optimizer="adam", standardize=False, **shared
+        ),
     }
     for title, model in models.items():
         model.fit(train.X, **annotate(train, "candidates", SEED), Y_true=train.Y)
+        model.history_.provenance["data"]["name"] = train.name
         yield title, model.history_.with_pictures(train.images)
 
 
-def real_run(title: str, task: Task, keep: float, w: Decay, **settings: Any) -> Runs:
+def real_run(title: str, task: Task, device: str, keep: float, w: Decay, **settings: Any) -> Runs:
     """PAPG on all the training rows of a task. Only the curves are kept, and nothing of the data."""
-    problem = task.load(SEED)
+    problem = task.load(SEED, device)
     S = Annotator(keep).annotate(problem, SEED)
-    model = configure(PAPG(recall_weight=w, early_stopping=False, verbose=True), problem, SEED, "auto")
+    model = configure(PAPG(recall_weight=w, early_stopping=False), problem, SEED, device)
     history = model.set_params(**settings).fit(problem.inputs(S), S, Y_true=problem.Y).history_
     history.provenance["data"] |= {"name": task.name, "keep": keep}
     nothing = {"rows": history.rows[:0], "observed": history.observed[:0], "truth": None}
@@ -118,42 +138,31 @@ def chosen_weight(experiment: str, dataset: str, keep: float) -> Decay:
     return _decay_to(w)
 
 
-def cifar10() -> Runs:
-    w = chosen_weight("cifar10", "airplane", 0.1)
-    return real_run("CIFAR-10 features", cifar10_task("airplane", "cpu"), 0.1, w, pretrain_epochs=5)
+def cifar10(setup: Setup) -> Runs:
+    task, w = cifar10_task("airplane", setup.scale), chosen_weight("cifar10", "airplane", 0.1)
+    return real_run("CIFAR-10 features", task, setup.device, 0.1, w, pretrain_epochs=5)
 
 
-def cifar10_cnn() -> Runs:
-    """The paper's network on all the pictures if there is a GPU, else a narrow one on a subset."""
-    if torch.cuda.is_available():
-        task, w = cifar10_task("airplane", "paper"), Decay(50, 20)  # from the paper's values, with no search
-        return real_run("CIFAR-10 CNN", task, 0.1, w, pretrain_epochs=3, max_epochs=30)
-    task, w = cifar10_task("airplane", "cpu", end_to_end=True), chosen_weight("cifar10", "CNN", 0.5)
-    return real_run("CIFAR-10 narrow CNN", task, 0.5, w, pretrain_epochs=3)
+def cifar10_cnn(setup: Setup) -> Runs:
+    task, w = cifar10_task("airplane", setup.scale, end_to_end=True), chosen_weight("cifar10", "CNN", 0.5)
+    return real_run("CIFAR-10 narrow CNN", task, setup.device, 0.5, w, pretrain_epochs=3)
 
 
-def photos() -> Runs:
-    w = chosen_weight("photos", "COCO-6k", 0.1)
-    return real_run("COCO-6k", photo_task("coco", "cpu"), 0.1, w, pretrain_epochs=5)
+def photos(setup: Setup) -> Runs:
+    task, w = photo_task("coco", setup.scale), chosen_weight("photos", "COCO-6k", 0.1)
+    return real_run("COCO-6k", task, setup.device, 0.1, w, pretrain_epochs=5)
 
 
-def docred() -> Runs:
-    task, w = document_task("redocred", "cpu"), chosen_weight("docred", "Re-DocRED", 0.1)
-    return real_run("Re-DocRED", task, 0.1, w, pretrain_epochs=4, enhance_threshold=0.95)
-
-
-def on_digits(runs: Callable[[Dataset], Runs]) -> Runs:
-    train, _ = load_dataset("digits").split(test_size=0.2, random_state=SEED)
-    for title, history in runs(train):
-        history.provenance["data"]["name"] = train.name
-        yield title, history
+def docred(setup: Setup) -> Runs:
+    task, w = document_task("redocred", setup.scale), chosen_weight("docred", "Re-DocRED", 0.1)
+    return real_run("Re-DocRED", task, setup.device, 0.1, w, pretrain_epochs=4, enhance_threshold=0.95)
 
 
 # step -> its runs, the name of their set, and the number of its first file
-STEPS: dict[str, tuple[Callable[[], Runs], str, int]] = {
-    "papg": (partial(on_digits, papg), "papg", 0),
-    "papg-cnn": (partial(on_digits, papg_cnn), "papg", 50),
-    "pmlmd": (partial(on_digits, pmlmd), "pmlmd", 0),
+STEPS: dict[str, tuple[Callable[[Setup], Runs], str, int]] = {
+    "papg": (papg, "papg", 0),
+    "papg-cnn": (papg_cnn, "papg", 50),
+    "pmlmd": (pmlmd, "pmlmd", 0),
     "cifar10": (cifar10, "experiments", 0),
     "cifar10-cnn": (cifar10_cnn, "experiments", 1),
     "photos": (photos, "experiments", 2),
@@ -161,22 +170,39 @@ STEPS: dict[str, tuple[Callable[[], Runs], str, int]] = {
 }
 
 
+def save(runs: Runs, folder: Path, name: str, first: int) -> None:
+    for number, (title, history) in enumerate(runs, first):
+        history.provenance["title"] = title
+        history.save(folder / f"{name}-{number:02}.npz")
+        print(f"Recorded {name}, {title}, on {history.provenance['device']}", flush=True)
+
+
+def is_from_a_gpu(step: str, folder: Path) -> bool:
+    _, name, first = STEPS[step]
+    path = folder / f"{name}-{first:02}.npz"
+    return path.exists() and "CUDA" in History.load(path).provenance["device"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("steps", nargs="*", metavar="STEP", help=f"any of {', '.join(STEPS)}; by default all")
+    parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
     parser.add_argument("--out", type=Path, default=FOLDER, help="where to write the recordings")
+    parser.add_argument("--quick", action="store_true", help="only check that the steps run; needs --out")
     arguments = parser.parse_args()
     if unknown := set(arguments.steps) - set(STEPS):
         parser.error(f"unknown step {', '.join(unknown)}; choose from {', '.join(STEPS)}")
-    for step in arguments.steps or STEPS:
+    if arguments.quick and arguments.out.resolve() == FOLDER.resolve():
+        parser.error("--quick would spoil the shipped recordings; give another --out")
+    setup = Setup(_find_device(arguments.device).type, arguments.quick)
+    kept = [step for step in STEPS if setup.device == "cpu" and is_from_a_gpu(step, arguments.out)]
+    if refused := [step for step in arguments.steps if step in kept]:
+        parser.error(f"{', '.join(refused)} came from a GPU, and only a GPU replaces that")
+    if kept and not arguments.steps:
+        print(f"Keeping what came from a GPU: {', '.join(kept)}")
+    for step in arguments.steps or [step for step in STEPS if step not in kept]:
         runs, name, first = STEPS[step]
-        try:
-            for number, (title, history) in enumerate(runs(), first):
-                history.provenance["title"] = title
-                history.save(arguments.out / f"{name}-{number:02}.npz")
-                print(f"Recorded {name}, {title}, on {history.provenance['device']}", flush=True)
-        except OSError as error:
-            print(f"Left {step} as it was, for want of its data. {error}", flush=True)
+        save(runs(setup), arguments.out, name, first)
 
 
 if __name__ == "__main__":

@@ -57,11 +57,9 @@ def defaults(folder: Path) -> pd.DataFrame | None:
 
 
 def experiment(name: str, folder: Path) -> pd.DataFrame | None:
-    results = reproduce(name, "cpu", folder)
+    results = reproduce(name, "cpu", folder, device="cpu")
     if results.attrs["failed"]:
         return None
-    if not results["device"].str.startswith("CPU").all():
-        sys.exit(f"The committed results are a CPU's. Delete {folder}, and run with CUDA_VISIBLE_DEVICES=-1.")
     before = load_results(name) if (MEASURED / f"{name}.csv").exists() else results
     if absent := set(before["dataset"]) - set(results["dataset"]):
         sys.exit(f"The lesson needs {sorted(absent)}, which you lack. Your own results are in {folder}.")

@@ -34,7 +34,7 @@ def doubles(notes, seeds=range(4), **arguments):
 class ToyTask(Task):
     """The toy problem. Its first load of seed 1 tells its process id, and waits to be killed."""
 
-    def load(self, seed):
+    def load(self, seed, device="cpu"):
         if seed == 1 and (trap := os.environ.get("TOY_TRAP")) and not Path(trap).exists():
             Path(f"{trap}.draft").write_text(str(os.getpid()))
             Path(f"{trap}.draft").replace(trap)

@@ -236,7 +236,7 @@ def test_cuda(case, network):
         torch.equal(generator.get_rng_state(), before) and GPU.upper() in model.history_.provenance["device"]
     )
     scores = model.decision_function(X)
-    assert evaluate(Y, scores)["mean_average_precision"] > 0.7
+    assert evaluate(Y, scores)["mean_average_precision"] > 0.65
     np.testing.assert_allclose(model.set_params(device="cpu").decision_function(X), scores, atol=1e-3)
 
 

@@ -1,17 +1,20 @@
 """`reproduce`, from Python and from the command line, and the table that it writes."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from jobs import ToyTask, doubles
 
 from partial_learning import _image_tasks, experiments, load_results, reproduce
 from partial_learning._cli import main
 from partial_learning._comparison import METHODS, Annotator, Method, configure, fit_and_measure
+from partial_learning._runner import Store
 from partial_learning._tasks import Problem, Request
 from partial_learning.papg import PAPG, Decay
 from partial_learning.tables import load_published
@@ -98,7 +101,7 @@ class Blinded(ToyTask):
 
     seen = []  # noqa: RUF012
 
-    def load(self, seed):
+    def load(self, seed, device="cpu"):
         problem = super().load(seed)
         problem.Y_test = problem.Y_test if self.name == "true" else 1 - problem.Y_test
         problem.measure = lambda scores: self.seen.append(scores) or Problem.measure(problem, scores)
@@ -182,3 +185,44 @@ def test_the_code_still_gives_the_committed_result(quick_folder):
     both = again.merge(load_results("photos"), on=["dataset", "setting", "method", "seed", "metric"])
     ((now, then),) = both.query("metric == 'f1'")[["value_x", "value_y"]].to_numpy()
     assert now == pytest.approx(then, abs=0.03)  # rounding on another machine can tip a choice
+
+
+RELEASED = Path(__file__).parent / "runs-format-1"  # written by the first release, with device="auto"
+
+
+@pytest.mark.parametrize("name", ["ablations", "cifar10", "docred", "pml", "auto"])
+def test_runs_of_format_1_count_as_finished(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(_image_tasks, "find_archive", Path)  # as if the JPEG copy were at hand
+    shutil.copytree(RELEASED, tmp_path / "runs")
+    stored = load_results(RELEASED).query("experiment == @name and metric == 'f1'")
+    assert len(stored)
+    for row in stored.itertuples():
+        title = f"{row.dataset} | {row.setting} | {row.method} |"
+        (run,) = experiments._plan(name, Request("quick", [0], "cpu"), [title])
+        assert Store(tmp_path).get(run).metrics["f1"] == pytest.approx(row.value, abs=1e-5)
+        if name != "auto":  # which never uses a GPU
+            assert (
+                Store(tmp_path).get(*experiments._plan(name, Request("quick", [0], "cuda"), [title])) is None
+            )
+
+
+def test_a_folder_of_cpu_runs_is_not_finished_on_a_gpu(toy_plans, tmp_path, monkeypatch):
+    def plan(request):
+        return doubles(tmp_path, [1], factor={"cpu": 2, "cuda": 3}[request.device])
+
+    monkeypatch.setitem(experiments._EXPERIMENTS, "one", experiments._Experiment(plan))
+    for device, value in [("cpu", 2), ("cuda", 3)]:
+        monkeypatch.setattr(experiments, "_find_device", lambda name, found=device: torch.device(found))
+        assert reproduce("one", **toy_plans)["value"].tolist() == [value]
+
+
+@pytest.mark.parametrize(("name", "only"), [("cifar10", "airplane"), ("photos", "COCO"), ("pml", "natural")])
+def test_the_device_reaches_feature_extraction(name, only, image_sets, monkeypatch):
+    def extract(pictures, backbone, device, **rest):
+        raise InterruptedError(device)
+
+    monkeypatch.setattr(_image_tasks, "extract_features", extract)
+    run = experiments._plan(name, Request("quick", [0], "cuda:7"), [only])[0]
+    for step in (run.prepare, lambda: run.job(seed=0, **run.arguments)):
+        with pytest.raises(InterruptedError, match="cuda:7"):
+            step()

@@ -11,11 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import torch
 from jobs import ToyTask, doubles
 
 from partial_learning import PAPG
 from partial_learning._comparison import METHODS, Annotator, Method, make_run
-from partial_learning._runner import Store, Sweep
+from partial_learning._runner import Store, Sweep, cluster_device
 
 TASK = ToyTask(name="toy", training={"max_epochs": 3, "validation": 0.2, "batch_size": 32})
 ENV = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
@@ -77,7 +78,7 @@ def test_every_setting_is_in_the_key(tmp_path):
         {"method": Method(PAPG(unknown_rate=0.3))},
         {"method": Method(PAPG(), w_factor=2)},
         {"seed": 1},
-        {"device": "auto"},
+        {"device": "cuda"},
         *({"after": run} for run in doubles(tmp_path, [0, 1])),
     ]
     assert len({make_run(name="any", **base | change).key for change in changes}) == len(changes)
@@ -125,13 +126,9 @@ def test_a_damaged_run_is_done_again(tmp_path, damage):
     assert sweep([run], tmp_path).results[run.key].metrics == {"f1": 2} and calls(tmp_path) == [1, 1]
 
 
-def test_format_1_opens_and_a_newer_one_is_left_alone(tmp_path):
+def test_a_newer_format_is_left_alone(tmp_path):
     (run,), store = doubles(tmp_path, [1]), Store(tmp_path)
-    result = {"metrics": {"f1": 0.5}, "seconds": 1.5, "device": "CPU", "chosen": {}}
-    path = store.folder / f"{run.key}.json"
-    path.write_text(json.dumps({"format": 1, "result": result}))
-    assert vars(store.get(run)) == result
-    path.write_text(json.dumps({"format": 2}))
+    (store.folder / f"{run.key}.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(ValueError, match="newer"):
         sweep([run], tmp_path)
 
@@ -153,6 +150,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path):
         # Two threads each: fits that meet in one process must not disturb each other's random numbers.
         worker = ["-m", "dask", "worker", address, *local, "--no-nanny", "--nthreads", 2]
         workers = [stack.enter_context(running(*worker, TOY_TRAP=str(trap))) for _ in range(2)]
+        assert cluster_device(address, print) == ("cuda" if torch.cuda.is_available() else "cpu")
         remote = background.submit(sweep, runs, tmp_path / "cluster", scheduler=address)
         wait_for(lambda: trap.exists() or remote.done())
         (victim,) = [each for each in workers if each.pid == int(trap.read_text())]

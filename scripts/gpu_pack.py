@@ -1,0 +1,54 @@
+"""Pack the GPU job into one file: the code, the data and the small libraries that a GPU machine lacks."""
+
+import argparse
+from collections.abc import Iterator
+from importlib.metadata import distribution
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from bench import MANY_LABELS, SETS
+
+from partial_learning import _downloads, _image_sets, datasets
+from partial_learning._atomic import replacing
+
+ROOT = Path(__file__).parents[1]
+LIBRARIES = ("liac-arff", "platformdirs", "pulearn", "six")  # pure Python, so they import anywhere
+Files = Iterator[tuple[Path, str]]  # each with its name in the job
+
+
+def code() -> Files:
+    yield ROOT / "scripts" / "gpu_job.py", "__main__.py"
+    yield ROOT / "pyproject.toml", "pyproject.toml"
+    for folder in ("partial_learning", "scripts", "tests"):
+        for path in sorted((ROOT / folder).rglob("*")):
+            yield path, path.relative_to(ROOT).as_posix()
+    for library in LIBRARIES:
+        for file in distribution(library).files or ():
+            if ".." not in file.parts:
+                yield Path(file.locate()), file.as_posix()
+
+
+def data() -> Files:
+    for name in (*SETS, MANY_LABELS):
+        files = datasets._FILES[name]
+        yield from zip(_downloads.fetch(*files), (f"data/{file.name}" for file in files), strict=True)
+    if jpeg := _image_sets.find_archive(_image_sets.CIFAR_JPEG):
+        yield jpeg, f"data/{_image_sets.CIFAR_JPEG}"
+    else:
+        _image_sets.read_cifar10(jpeg=False)
+        yield _downloads.cache_folder() / "images" / "cifar10.npz", "cache/images/cifar10.npz"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=ROOT / "gpu-job.pyz")
+    out = parser.parse_args().out
+    with replacing(out) as stream, ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as job:
+        for path, name in (*code(), *data()):
+            if path.is_file() and "__pycache__" not in path.parts:
+                job.write(path, name)
+    print(f"Wrote {out.name}, {out.stat().st_size / 2**20:.0f} MiB. There, run: python3 {out.name} --help")
+
+
+if __name__ == "__main__":
+    main()
