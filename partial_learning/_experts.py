@@ -104,7 +104,8 @@ def by_columns(X: Floats, targets: Floats, penalties: Sequence[float], gamma: fl
         root = linalg.cholesky(kernel(basis, basis, gamma).astype(np.float64) + 1e-3 * np.eye(count))
         whiten = linalg.solve_triangular(root, np.eye(count)).astype(np.float32)
         columns = Expert(gamma, basis, whiten)(X)
-    squares, axes = linalg.eigh(columns.T @ columns, driver="evd")
+    driver = "evd" if columns.shape[1] > 1 else "ev"  # older SciPy fails with the former on one number
+    squares, axes = linalg.eigh(columns.T @ columns, driver=driver)
     columns = columns @ axes
     pulls = columns.T @ targets
     for penalty in penalties:

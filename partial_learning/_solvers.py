@@ -59,7 +59,8 @@ class Design:
 
     def factors(self) -> tuple[Matrix, Matrix, Matrix]:
         """The thin singular value decomposition X = left · diag(values) · rightᵀ, without its zeros."""
-        squares, vectors = eigh(self._gram, driver="evd")
+        driver = "evd" if len(self._gram) > 1 else "ev"  # older SciPy fails with the former on one number
+        squares, vectors = eigh(self._gram, driver=driver)
         first = np.searchsorted(squares, 1e-10 * squares[-1])
         values, vectors = np.sqrt(squares[first:]), np.ascontiguousarray(vectors[:, first:])
         if self.is_tall:

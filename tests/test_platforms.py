@@ -12,7 +12,7 @@ from scipy import sparse
 from torch.utils._python_dispatch import TorchDispatchMode
 from toy import Documents, X
 
-from partial_learning import _inputs
+from partial_learning import _inputs, auto
 
 NETWORK_NAMES = [name for name in NAMES if "device" in make(name)[0].get_params()]
 
@@ -116,3 +116,11 @@ def test_mps_gets_dense_batches(monkeypatch):
     monkeypatch.setattr(_inputs, "_to_device", lambda value, device: value)
     inputs, _ = _inputs.Inputs(sparse.csr_array(X), 8, torch.device("mps")).batch(np.arange(3))
     assert not inputs.is_sparse and np.array_equal(inputs, X[:3])
+
+
+@pytest.mark.parametrize(("name", "rows"), [("AutoLearner", slice(None)), ("PMLLRS", slice(1))])
+def test_a_gram_matrix_of_one_number(name, rows, monkeypatch):
+    monkeypatch.setattr(auto, "_EXACT_ROWS", 0)
+    model, _ = make(name)
+    features = X[rows, :1]
+    assert np.isfinite(model.fit(features, np.tile([1, 0], (len(features), 1))).predict_proba(features)).all()

@@ -37,7 +37,7 @@ DO_NOT_APPLY = {
     "check_methods_subset_invariance": "wants agreement to 1e-7, where networks compute in float32",
 }
 NEED_MORE_ROWS = {  # the estimator refuses so few rows, and says why
-    "check_fit2d_1sample": {"PARVLS", "PARMAP", "PMLMD", "CCMN"},
+    "check_fit2d_1sample": {"PASL", "PARVLS", "PARMAP"},
 }
 ABOUT_LABELS = {  # these get the estimator as it is
     "check_classifier_not_supporting_multiclass",
@@ -167,13 +167,15 @@ def test_a_search_routes_verified_truth_and_weights(name, routing):
     model, data = make(name, **({"setting": "candidates"} if name == "AutoLearner" else {}))
     model.set_fit_request(Y_true=True).set_score_request(sample_weight=True)
     folds = VerifiedKFold(VERIFIED, 2)
-    search = GridSearchCV(make_pipeline(model), {}, cv=folds, error_score="raise")
+    search = GridSearchCV(model, {}, cv=folds, error_score="raise")
     search.fit(X, S := data["S"], verified=VERIFIED, Y_true=Y, sample_weight=WEIGHTS)
     scores = [
         model.fit(X[train], S[train], VERIFIED[train]).score(X[test], S[test], WEIGHTS[test])
         for train, test in folds.split(X)
     ]
     assert search.best_score_ == pytest.approx(np.mean(scores))
+    pipeline = make_pipeline(model).fit(X, S, verified=VERIFIED)
+    assert pipeline.score(X, Y, sample_weight=WEIGHTS) == model.score(X, Y, WEIGHTS) != model.score(X, Y)
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -196,5 +198,5 @@ def test_weights_that_nothing_takes_are_refused(name, routing):
         model.fit(**data, sample_weight=WEIGHTS)
     with pytest.raises(TypeError, match="sample_weight"):
         make_pipeline(model).fit(X, data["S"], sample_weight=WEIGHTS)
-    with pytest.raises(UnsetMetadataPassedError, match="set_score_request"):
+    with pytest.raises(UnsetMetadataPassedError, match="sample_weight"):
         cross_validate(model, X, data["S"], params={"sample_weight": WEIGHTS}, cv=KFold(2))

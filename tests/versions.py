@@ -13,10 +13,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 EXTRAS = ("vision", "text")
-TOOLS = ("pytest", "pytest-xdist", "hypothesis", "psutil", "pulearn")
+TOOLS = ("pytest", "pytest-xdist", "hypothesis", "psutil", "nbformat", "nbclient", "ipykernel")
 TESTS = """annotation auto bad_input candidate_methods documents estimators formats gradients history
 logits metrics missing_methods papg platforms plots pmlmd reading reading_round_trips saving scikit_learn
 sparse_labels suspects vision"""
+# This test's own trick needs a newer torch: 2.5 cannot make a tensor subclass while operators are counted.
+NOT_ON_OLDEST = ["tests/test_documents.py::test_the_work_and_the_waits_of_a_step"]
 
 
 def installed_pythons() -> dict[tuple[int, ...], str]:
@@ -70,6 +72,7 @@ def main() -> None:
     files, failed = [f"tests/test_{name}.py" for name in TESTS.split()], []
     for which in [options.only] if options.only else ["oldest", "newest"]:
         pytest = [build(which, options.torch), "-m", "pytest", "-n", "auto", "--maxprocesses", "4"]
+        pytest += [f"--deselect={test}" for test in NOT_ON_OLDEST if which == "oldest"]
         environment = os.environ | {"PYTHONPATH": str(ROOT)}
         if subprocess.run([*pytest, *files, *rest], cwd=ROOT, env=environment, check=False).returncode:
             failed.append(which)
