@@ -7,7 +7,7 @@ RUN := PATH="$$PWD/$(BIN):$$PATH"
 TEST := $(RUN) OMP_NUM_THREADS=1
 PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 SETUP = $(PYTHON) scripts/bootstrap.py $(if $(TORCH),--torch "$(TORCH)")
-NBS = $(sort $(wildcard nbs/*.ipynb nbs/*/*.ipynb))
+NBS = $(sort $(wildcard nbs/*.ipynb nbs/*/*.ipynb nbs/*/*/*.ipynb))
 
 .PHONY: gpu-pack gpu-import bench bench-large bench-suspects record results help setup repair demo lab test test-full lint export check-export lessons docs
 
@@ -35,6 +35,7 @@ lint: setup ## Check style, formatting and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 export: setup ## Write the package from the notebooks, and clean their metadata
 	$(BIN)/nbdev-clean

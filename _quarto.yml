@@ -29,7 +29,7 @@ website:
           - notation.ipynb
           - bibliography.ipynb
           - section: Plumbing
-            contents: api/*.ipynb
+            contents: "library/**/*.ipynb"
 
 format:
   html:

@@ -15,11 +15,11 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
-from ._checks import check_choice, check_mask
-from ._estimator import Fit, OnEpoch
-from ._training import Learner, Outcome, Split, descend
-from .annotation import _check_rates
-from .ranking import _CandidateEstimator
+from ._core.estimator import Fit, OnEpoch
+from ._core.training import Learner, Outcome, Split, descend
+from ._utils.checks import check_choice, check_mask
+from .annotation import check_rates
+from .ranking import CandidateEstimator
 
 # %% ../nbs/09c_noise_rates.ipynb #39240d5c
 def _unbiased_labels(candidates: Tensor, rates: Tensor) -> Tensor:
@@ -69,7 +69,7 @@ class _UnbiasedLearner(Learner):
 
 # %% ../nbs/09c_noise_rates.ipynb #d3575440
 @dataclass(kw_only=True, repr=False, eq=False)
-class CCMN(_CandidateEstimator):
+class CCMN(CandidateEstimator):
     """After the unbiased losses for Class-Conditional Multi-label Noise (Xie and Huang, TPAMI 2023).
 
     Assumes that an absent label becomes a candidate at a rate that depends on the label alone. `rates_`,
@@ -94,7 +94,7 @@ class CCMN(_CandidateEstimator):
 
     def _find_rates(self, S: NDArray[Any], verified: NDArray[np.bool_]) -> NDArray[np.float64]:
         if not (isinstance(self.rates, str) and self.rates == "auto"):
-            rates = _check_rates("rates, unless 'auto',", self.rates, S.shape[1])
+            rates = check_rates("rates, unless 'auto',", self.rates, S.shape[1])
             if (rates == 1).any():
                 raise ValueError(
                     "rates must be below 1: at 1 a label is always a candidate, which says nothing."

@@ -20,12 +20,12 @@ from torch.autograd import forward_ad
 from torch.func import functional_call
 from torch.linalg import vector_norm
 
-from ._checks import check_choice, check_mask, check_number
-from ._estimator import Fit, OnEpoch
-from ._inputs import _to_device
-from ._models import Replay, _flatten, evaluating
-from ._training import Learner, Split, descend
-from .ranking import _CandidateEstimator, _Rivals, weighted_ranking_loss
+from ._core.estimator import Fit, OnEpoch
+from ._core.inputs import to_device
+from ._core.networks import Replay, evaluating, flatten_rows
+from ._core.training import Learner, Split, descend
+from ._utils.checks import check_choice, check_mask, check_number
+from .ranking import CandidateEstimator, MarginViolations, weighted_ranking_loss
 
 # %% ../nbs/08_meta_disambiguation.ipynb #23dd6927
 _Weights = dict[str, Tensor]
@@ -84,7 +84,7 @@ def _look_ahead(
 
     # 3. u: how the batch's scores move along v. 4. Sum its gaps over each candidate's rivals.
     u = _score_change(forward, weights, v)
-    rivals = _Rivals(scores.detach(), candidates.to(scores.dtype))
+    rivals = MarginViolations(scores.detach(), candidates.to(scores.dtype))
     gradient = -learning_rate / len(scores) * candidates * rivals.sum_gaps(u)
     return gradient, verified_loss.detach()
 
@@ -186,7 +186,7 @@ class _MetaLearner(Learner):
         return {"confidence": self.confidence}
 
 # %% ../nbs/08_meta_disambiguation.ipynb #ac046b90
-class _QuickRivals(_Rivals):
+class _QuickRivals(MarginViolations):
     """On a CPU, NumPy sorts short rows in half the time that torch takes."""
 
     def _descending(self, values: Tensor) -> Tensor:
@@ -205,7 +205,7 @@ class _LinearMetaLearner(_MetaLearner):
         self.likeness = torch.cat(parts) + layer.bias_gain**2
 
     def features(self, inputs: Tensor) -> Tensor:
-        return _flatten(self.network.prepare.forward(inputs))
+        return flatten_rows(self.network.prepare.forward(inputs))
 
     @torch.inference_mode()
     def step(self, inputs: Any, rows: Tensor) -> dict[str, Tensor]:
@@ -214,7 +214,7 @@ class _LinearMetaLearner(_MetaLearner):
         K, chosen = self.likeness.index_select(0, rows), self.verified_places()
         n, m = len(rows), len(chosen)
         if m < len(self.verified_items):
-            chosen = _to_device(chosen, rows.device)
+            chosen = to_device(chosen, rows.device)
             x_verified, labels, K = x_verified[chosen], labels[chosen], K.index_select(1, chosen)
         scores = layer.forward(x)
         rivals = _QuickRivals(scores, self.candidates.index_select(0, rows))
@@ -236,7 +236,7 @@ class _LinearMetaLearner(_MetaLearner):
 
 # %% ../nbs/08_meta_disambiguation.ipynb #1640f8fb
 @dataclass(kw_only=True, repr=False, eq=False)
-class PMLMD(_CandidateEstimator):
+class PMLMD(CandidateEstimator):
     """Partial Multi-Label Learning with Meta Disambiguation (Xie, Sun and Huang, KDD 2021).
 
     Learns from candidate sets that hold false positives, with the help of a few verified rows. `confidence_`,

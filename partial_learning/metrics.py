@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import check_labels, check_weights, to_numpy
+from ._utils.checks import check_labels, check_weights, to_numpy
 
 # %% ../nbs/02_measuring.ipynb #deb355db
 def _check_shape(name: str, values: NDArray[Any], labels: NDArray[np.int8]) -> None:
@@ -32,7 +32,7 @@ def _check_predicted(
     return labels, chosen
 
 
-def _check_scores(Y: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
+def check_scores(Y: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
     """Return labels and scores as matrices of one shape. Infinite scores can be ranked; NaN cannot."""
     labels = check_labels(Y, "Y")
     try:
@@ -95,7 +95,7 @@ def _is_mixed(labels: NDArray[np.int8]) -> NDArray[np.bool_]:
 
 def _rank_rows(Y: ArrayLike, scores: ArrayLike) -> _Ranking:
     """Rank the labels of every row that has both a true and a false one."""
-    labels, values = _check_scores(Y, scores)
+    labels, values = check_scores(Y, scores)
     mixed = _is_mixed(labels)
     return _rank(labels[mixed], values[mixed])
 
@@ -165,7 +165,7 @@ def mean_average_precision(
     scores: ArrayLike,  # (n, q) higher means more likely
 ) -> float:  # up to 1 (best); NaN if no label has a positive
     """Average precision of each label's ranking of the rows, averaged over labels that have a positive."""
-    labels, values = _check_scores(Y, scores)
+    labels, values = check_scores(Y, scores)
     present = labels.any(axis=0)
     return _average_precision(_rank(labels.T[present], values.T[present]))
 

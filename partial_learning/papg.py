@@ -16,19 +16,19 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from ._checks import check_choice, check_number
-from ._estimator import Fit, OnEpoch
-from ._inputs import Indices
-from ._models import Link
-from ._training import Judge, Learner, Outcome, Recorder, Split, compute_logits, descend
+from ._core.estimator import Fit, OnEpoch
+from ._core.inputs import Indices
+from ._core.networks import Link
+from ._core.training import Judge, Learner, Outcome, Recorder, Split, compute_logits, descend
+from ._utils.checks import check_choice, check_number
 from .metrics import precision_recall_f1
 from partial_learning.missing import (
-    _best_cut,
-    _likelihood_judge,
-    _Loss,
-    _merit,
-    _MissingEstimator,
-    _NegativeModeLearner,
+    Loss,
+    MissingEstimator,
+    NegativeModeLearner,
+    best_threshold,
+    lee_liu_score,
+    likelihood_scorer,
 )
 from .policy_gradient import exact_gradient, policy_loss, reinforce_gradient, sample_actions
 from partial_learning.rewards import (
@@ -77,7 +77,7 @@ class Decay:
 class _PAPGLearner(Learner):
     """A policy and its critic, both starting from one pre-trained network."""
 
-    def __init__(self, papg: "PAPG", fit: Fit, pretrained: _NegativeModeLearner, schedule: _Schedule) -> None:
+    def __init__(self, papg: "PAPG", fit: Fit, pretrained: NegativeModeLearner, schedule: _Schedule) -> None:
         super().__init__(deepcopy(pretrained.network), pretrained.split)
         self.critic, self.critic_loss = deepcopy(pretrained.network), pretrained.loss
         self.policy_optimizer = fit.new_optimizer(self.network)
@@ -188,7 +188,7 @@ def _merit_judge(observed: Tensor) -> Judge:
 
     def judge(logits: Tensor, rows: Indices) -> float:
         predicted, annotated = (logits > 0).float(), observed[rows]
-        return _merit((predicted * annotated).sum(), predicted.sum(), annotated).item()
+        return lee_liu_score((predicted * annotated).sum(), predicted.sum(), annotated).item()
 
     return judge
 
@@ -204,7 +204,7 @@ def _first_weight(warm: Outcome[Any], observed: Tensor, unknown_rate: float) -> 
     balanced = _balanced_weight(observed, unknown_rate)
     if not warm.scores:  # there was no pre-training
         return balanced
-    odds_against = math.exp(min(-_best_cut(warm.logits, observed[warm.rows]), 50))
+    odds_against = math.exp(min(-best_threshold(warm.logits, observed[warm.rows]), 50))
     per_row = (observed.sum() / observed.amax(dim=1).sum()).item()
     at_cut = 2 * per_row / observed.shape[1] * (1 + unknown_rate * odds_against)
     return at_cut if at_cut < balanced / 16 else balanced
@@ -232,7 +232,7 @@ def _search(
 
 # %% ../nbs/06_papg.ipynb #865905bb
 @dataclass(kw_only=True, repr=False, eq=False)
-class PAPG(_MissingEstimator):
+class PAPG(MissingEstimator):
     """Partially Annotated Policy Gradient: learn from labels of which only some positives are annotated.
 
     `recall_weight_` is the schedule of w that was used, and can be passed as `recall_weight`. `confidence_`,
@@ -253,7 +253,7 @@ class PAPG(_MissingEstimator):
     global_reward: str | None = "recall"  # None, or with the sampled gradient "precision" or "f1"
     iterative: bool = True  # False freezes the critic right after pre-training
     enhance: bool = True  # False trains the critic on the annotated labels alone
-    critic_loss: _Loss | None = None  # (model output, targets) -> loss; by default cross-entropy
+    critic_loss: Loss | None = None  # (model output, targets) -> loss; by default cross-entropy
     link: Link | None = None  # the model's logits -> one log-odds per label; by default unchanged
     max_epochs: int = 40
 
@@ -291,9 +291,9 @@ class PAPG(_MissingEstimator):
             splits = fit.splits(fit.marked, "rows with a label") if searches or self.early_stopping else []
 
             # Pre-train in negative mode and stop early: one network per fold, and one for the final run.
-            new, epochs = partial(_NegativeModeLearner, fit, loss=self.critic_loss), self.pretrain_epochs
+            new, epochs = partial(NegativeModeLearner, fit, loss=self.critic_loss), self.pretrain_epochs
             warm = trainer.train(
-                [*map(new, splits)], epochs, _likelihood_judge(fit.observed), label="pre-training"
+                [*map(new, splits)], epochs, likelihood_scorer(fit.observed), label="pre-training"
             )
             pretrained = trainer.finish(warm, new, epochs, label="pre-training on all rows")
             for each in (*warm.learners, pretrained):  # keep only their weights, which may be large

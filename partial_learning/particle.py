@@ -22,8 +22,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 
-from ._checks import check_choice, check_number
-from ._solvers import Matrix, Problem, Solver, linear_layer
+from ._core.solvers import Matrix, Problem, Solver, linear_layer
+from ._utils.checks import check_choice, check_number
 
 # %% ../nbs/09b_neighbours.ipynb #5298a67a
 def _shares(A: Matrix) -> Matrix:

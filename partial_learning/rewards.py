@@ -9,7 +9,7 @@ __all__ = ['global_reward', 'critic_reward', 'local_reward', 'sample_mask', 'exp
 import torch
 from torch import Tensor
 
-from ._checks import check_choice
+from ._utils.checks import check_choice
 
 # %% ../nbs/04_rewards.ipynb #45f045cc
 def global_reward(

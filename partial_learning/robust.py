@@ -15,11 +15,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ._checks import check_choice, check_number
-from ._estimator import Fit
-from ._training import Split, compute_logits, descend
-from .missing import _Loss, _LossEstimator, _NegativeModeLearner, _Start
-from .risks import _ESTIMATES, _estimate_prior, _LossLearner
+from ._core.estimator import Fit
+from ._core.training import Split, compute_logits, descend
+from ._utils.checks import check_choice, check_number
+from .missing import Loss, LossEstimator, NegativeModeLearner, Start
+from .risks import PRIOR_ESTIMATORS, LossLearner, estimate_prior
 
 # %% ../nbs/03c_robust_losses.ipynb #56980d66
 def _asymmetric_loss(
@@ -43,7 +43,7 @@ def _top_unknowns(logits: Tensor, observed: Tensor, count: int) -> Tensor:
     return observed.new_zeros(len(scores)).index_fill_(0, top, 1).view(observed.shape) * (1 - observed)
 
 # %% ../nbs/03c_robust_losses.ipynb #a14826ab
-class _LargeLossLearner(_LossLearner):
+class _LargeLossLearner(LossLearner):
     """Negative mode that distrusts a growing share of its largest losses."""
 
     def __init__(self, fit: Fit, split: Split, settings: "LargeLoss") -> None:
@@ -63,21 +63,21 @@ class _LargeLossLearner(_LossLearner):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class LargeLoss(_LossEstimator):
+class LargeLoss(LossEstimator):
     """Reject, or correct, the unknowns on which negative mode has the largest loss (Kim et al., 2022)."""
 
     rate_step: float = 0.005  # Δ; the share of all entries that is flagged grows by this each epoch
     max_rate: float = 0.05  # and stops here; best near the share of entries that are true but missing
     correct: bool = False  # True reads the flagged entries as positives instead of ignoring them
 
-    def _prepare(self, fit: Fit, splits: list[Split]) -> _Start:
+    def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         check_number("rate_step", self.rate_step, 0, 1)
         check_number("max_rate", self.max_rate, 0, 1)
         check_choice("correct", self.correct, (True, False))
         return partial(_LargeLossLearner, fit, settings=self)
 
 # %% ../nbs/03c_robust_losses.ipynb #fc4e32c8
-class _AsymmetricLearner(_LossLearner):
+class _AsymmetricLearner(LossLearner):
     """ASL, and with something to ignore, P-ASL."""
 
     def __init__(
@@ -107,14 +107,14 @@ class _AsymmetricLearner(_LossLearner):
 
 # %% ../nbs/03c_robust_losses.ipynb #f00527e3
 @dataclass(kw_only=True, repr=False, eq=False)
-class ASL(_LossEstimator):
+class ASL(LossEstimator):
     """The asymmetric loss, which goes easy on unknowns that already score low (Ridnik et al., 2021)."""
 
     positive_focus: float = 0  # γ₊, how much less a well-fitted annotated label counts
     negative_focus: float = 4  # γ₋, the same for an unknown
     margin: float = 0.05  # m; an unknown whose probability is below this costs nothing
 
-    def _prepare(self, fit: Fit, splits: list[Split]) -> _Start:
+    def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         shape = (
             check_number("positive_focus", self.positive_focus, 0),
             check_number("negative_focus", self.negative_focus, 0),
@@ -124,7 +124,7 @@ class ASL(_LossEstimator):
 
 # %% ../nbs/03c_robust_losses.ipynb #7136f081
 @dataclass(kw_only=True, repr=False, eq=False)
-class PASL(_LossEstimator):
+class PASL(LossEstimator):
     """The asymmetric loss, ignoring the unknowns that are likely to be true (Ben-Baruch et al., 2022).
 
     `prior_`, (n_labels,), is each label's annotated share ("counting"), to which "negative" adds what
@@ -145,7 +145,7 @@ class PASL(_LossEstimator):
     def _needs_pilot(self) -> bool:
         return self.prior == "negative"
 
-    def _prepare(self, fit: Fit, splits: list[Split]) -> _Start:
+    def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         n_labels = fit.observed.shape[1]
         asked = n_labels / 16 if self.ignored_per_row == "auto" else self.ignored_per_row
         if (ignored := check_number("ignored_per_row, unless 'auto',", asked, 0)) >= n_labels:
@@ -157,10 +157,10 @@ class PASL(_LossEstimator):
         return partial(_AsymmetricLearner, fit, shape=shape, ignored_per_row=ignored, common=common)
 
 # %% ../nbs/03c_robust_losses.ipynb #60b67feb
-class _SelfTrainingLearner(_NegativeModeLearner):
+class _SelfTrainingLearner(NegativeModeLearner):
     """Negative mode whose targets gain, after each epoch, the labels of which it is sure."""
 
-    def __init__(self, fit: Fit, split: Split, threshold: float, loss: _Loss | None) -> None:
+    def __init__(self, fit: Fit, split: Split, threshold: float, loss: Loss | None) -> None:
         super().__init__(fit, split, loss)
         self.data, self.annotated, self.threshold = fit.data, fit.observed, threshold
         self.observed = fit.observed.clone()  # the targets that `step` reads
@@ -173,13 +173,13 @@ class _SelfTrainingLearner(_NegativeModeLearner):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SelfTraining(_LossEstimator):
+class SelfTraining(LossEstimator):
     """Negative mode, trained in each epoch on the annotated labels and on its own surest predictions."""
 
     enhance_threshold: float = 0.8  # γ, how sure the network must be to add a label
-    loss: _Loss | None = None  # (model output, targets) -> loss; by default cross-entropy
+    loss: Loss | None = None  # (model output, targets) -> loss; by default cross-entropy
 
-    def _prepare(self, fit: Fit, splits: list[Split]) -> _Start:
+    def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         threshold = check_number("enhance_threshold", self.enhance_threshold, 0, 1)
         return partial(_SelfTrainingLearner, fit, threshold=threshold, loss=self.loss)
 
@@ -196,7 +196,7 @@ def _role_loss(logits: Tensor, guesses: Tensor, observed: Tensor, labels_per_row
     return (_expected_positive_loss(logits, observed, labels_per_row) + imitation) / 2
 
 # %% ../nbs/03c_robust_losses.ipynb #4c20bd4f
-class _EPRLearner(_LossLearner):
+class _EPRLearner(LossLearner):
     """Learns from the annotated entries and the expected number of labels."""
 
     def __init__(self, fit: Fit, split: Split, labels_per_row: float) -> None:
@@ -209,7 +209,7 @@ class _EPRLearner(_LossLearner):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class EPR(_LossEstimator):
+class EPR(LossEstimator):
     """Expected positive regularisation: ignore the unknowns, but fix the mean count (Cole et al., 2021).
 
     `labels_per_row_` is the mean number of true labels per row that was used.
@@ -223,12 +223,12 @@ class EPR(_LossEstimator):
     def _count(self, fit: Fit, splits: list[Split]) -> float:
         count, n_labels = self.labels_per_row, fit.observed.shape[1]
         if isinstance(count, str):
-            check_choice("labels_per_row, unless a number,", count, _ESTIMATES)
-            count = _estimate_prior(self, count, fit, splits).sum().item()
+            check_choice("labels_per_row, unless a number,", count, PRIOR_ESTIMATORS)
+            count = estimate_prior(self, count, fit, splits).sum().item()
         self.labels_per_row_ = check_number("labels_per_row", count, 0, n_labels, above=True)
         return self.labels_per_row_
 
-    def _prepare(self, fit: Fit, splits: list[Split]) -> _Start:
+    def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         return partial(_EPRLearner, fit, labels_per_row=self._count(fit, splits))
 
 # %% ../nbs/03c_robust_losses.ipynb #fa2815ed
@@ -266,5 +266,5 @@ class ROLE(EPR):
         super()._check_settings()
         check_number("table_rate", self.table_rate, 0, above=True)
 
-    def _prepare(self, fit: Fit, splits: list[Split]) -> _Start:
+    def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         return partial(_ROLELearner, fit, labels_per_row=self._count(fit, splits), table_rate=self.table_rate)

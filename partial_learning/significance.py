@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ._checks import check_choice, check_number
+from ._utils.checks import check_choice, check_number
 from .plots import PALETTE
 
 # %% ../nbs/15_significance.ipynb #b0f1c3a4

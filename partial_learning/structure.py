@@ -16,9 +16,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from ._checks import Seed, check_number
-from ._solvers import Design, Matrix, Problem, Solver, linear_layer
-from .ranking import _calibrate
+from ._core.solvers import Design, Matrix, Problem, Solver, linear_layer
+from ._utils.checks import Seed, check_number
+from .ranking import calibrate
 
 # %% ../nbs/09_structure.ipynb #f0b8b0c4
 def _soft(A: Matrix, threshold: float) -> Matrix:
@@ -101,7 +101,7 @@ class _LinearSolver(Solver):
             self._solve(design, problem)
             trusted = problem.verified if problem.verified.any() else slice(None)
             self.network_ = nn.Sequential(problem.prepare, linear_layer(self.weights_))
-            self._calibration = _calibrate(design.X[trusted] @ self.weights_, problem.S[trusted])
+            self._calibration = calibrate(design.X[trusted] @ self.weights_, problem.S[trusted])
         return self
 
 

@@ -26,9 +26,9 @@ from bench_large import processor
 from threadpoolctl import threadpool_limits
 
 from partial_learning import PAPG, AutoLearner, Dataset, evaluate, load_dataset
-from partial_learning._atomic import write_atomically
-from partial_learning._estimator import _find_device, _name_device
-from partial_learning._tasks import Stopwatch, annotate
+from partial_learning._core.provenance import find_device, name_device
+from partial_learning._utils.atomic import write_atomically
+from partial_learning.experiments._tasks import Stopwatch, annotate
 
 TABLE = Path(__file__).parents[1] / "nbs" / "guides" / "speed.csv"
 COLUMNS = ["comparison", "data", "contender", "measure", "value"]
@@ -177,7 +177,7 @@ def main() -> None:
         parser.error(f"unknown part {', '.join(sorted(unknown))}; choose from {', '.join(parts)}")
     if arguments.device == "cuda" and not torch.cuda.is_available():
         parser.error("PyTorch finds no CUDA device here; leave out --device")
-    gpu = f"{_name_device(_find_device('cuda'))} and " if arguments.device == "cuda" else ""
+    gpu = f"{name_device(find_device('cuda'))} and " if arguments.device == "cuda" else ""
     hardware = f"{gpu}one thread of {processor()}, with torch {torch.__version__}"
     one_thread()
 

@@ -16,13 +16,13 @@ from torch.distributions import Bernoulli
 from torch.func import functional_call
 
 from partial_learning import PAPG, PMLMD, Dataset, rewards
-from partial_learning._checks import to_numpy
-from partial_learning._estimator import Estimator, Fit
-from partial_learning._interrupts import Interrupt
-from partial_learning._tasks import annotate
-from partial_learning._training import Learner, Split, _run_epoch, descend
+from partial_learning._core.estimator import Estimator, Fit
+from partial_learning._core.training import Learner, Split, _run_epoch, descend
+from partial_learning._utils.checks import to_numpy
+from partial_learning._utils.interrupts import Interrupt
+from partial_learning.experiments._tasks import annotate
 from partial_learning.meta import _LinearMetaLearner, _MetaLearner
-from partial_learning.missing import _NegativeModeLearner
+from partial_learning.missing import NegativeModeLearner
 from partial_learning.papg import _PAPGLearner
 
 
@@ -103,7 +103,7 @@ def papg(train: Dataset, **settings: Any) -> dict[str, Contender]:
     """A tenth of the positives, and w = 1. The supervised side trains as many networks as PAPG does."""
     model = PAPG(random_state=0, **settings)
     fit = _open_fit(model, train.X, annotate(train, "missing", 0)["S"])
-    plain = [_NegativeModeLearner(fit, Split(fit.data.items)) for _ in range(1 + model.iterative)]
+    plain = [NegativeModeLearner(fit, Split(fit.data.items)) for _ in range(1 + model.iterative)]
     return {
         "ours": Contender(fit, _PAPGLearner(model, fit, plain[0], lambda epoch: 1.0)),
         "literal": Contender(fit, LoopingPAPGLearner(model, fit, plain[0], lambda epoch: 1.0)),

@@ -21,7 +21,7 @@ from scipy import sparse
 
 ROOT = Path(__file__).parents[1]
 KEEP, WORDS, TOPIC_WORDS = 0.4, 50_000, 25
-COMMAND = "import sys; from partial_learning._cli import main; sys.exit(main())"
+COMMAND = "import sys; from partial_learning._cli.parser import main; sys.exit(main())"
 # A process inherits the peak memory of its parent, so a small one stands in between.
 WATCH = """
 import pathlib, resource, subprocess, sys

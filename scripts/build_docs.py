@@ -97,7 +97,7 @@ def stage(top: Path, chosen: list[str]) -> Path:
     from nbdev.processors import FilterDefaults
     from nbdev.serve_drv import exec_nb
 
-    from partial_learning._docproc import deck
+    from partial_learning._course.docproc import deck
 
     shutil.copy(ROOT / "_quarto.yml", top)
     if chosen:  # Quarto fails on a section of the sidebar that matches no file
@@ -125,8 +125,8 @@ def stage(top: Path, chosen: list[str]) -> Path:
 
 def add_downloads(site: Path, chosen: list[str]) -> None:
     """The student notebooks that the lessons' pages offer, and the whole edition as one archive."""
-    from partial_learning._course import Edition, write_files, zipped
-    from partial_learning._lesson import is_lesson
+    from partial_learning._course.editions import Edition, write_files, zipped
+    from partial_learning._course.lesson_format import is_lesson
 
     edition = Edition(solved=False, source=ROOT / "nbs")
     files = {name: edition.content(name) for name in filter(is_lesson, chosen or edition.places)}

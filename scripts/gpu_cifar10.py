@@ -13,11 +13,11 @@ from pathlib import Path
 import record
 
 from partial_learning import PAPG
-from partial_learning._comparison import METHODS, Annotator, Method, make_run
-from partial_learning._image_tasks import cifar10_task
-from partial_learning._runner import Store, Sweep
-from partial_learning._tasks import Task
-from partial_learning.experiments import _write_results
+from partial_learning.experiments._image_tasks import cifar10_task
+from partial_learning.experiments._protocol import METHODS, Annotator, Method, make_run
+from partial_learning.experiments._reproduce import _write_results
+from partial_learning.experiments._runner import Store, Sweep
+from partial_learning.experiments._tasks import Task
 from partial_learning.papg import Decay
 
 KEEP = 0.1

@@ -14,7 +14,7 @@ from bench import merged
 from record import FOLDER as RECORDED
 
 from partial_learning import History, load_results
-from partial_learning._atomic import replacing, write_atomically
+from partial_learning._utils.atomic import replacing, write_atomically
 
 ROOT = Path(__file__).parents[1]
 README, JOBS = ROOT / "README.md", ROOT / "nbs" / "guides" / "gpu.csv"

@@ -8,8 +8,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from bench import MANY_LABELS, SETS
 
-from partial_learning import _downloads, _image_sets, datasets
-from partial_learning._atomic import replacing
+from partial_learning._utils import cache
+from partial_learning._utils.atomic import replacing
+from partial_learning.datasets import _downloads, _images, _registry
 
 ROOT = Path(__file__).parents[1]
 LIBRARIES = ("liac-arff", "platformdirs", "pulearn", "six")  # pure Python, so they import anywhere
@@ -30,13 +31,13 @@ def code() -> Files:
 
 def data() -> Files:
     for name in (*SETS, MANY_LABELS):
-        files = datasets._FILES[name]
+        files = _registry.FILES[name]
         yield from zip(_downloads.fetch(*files), (f"data/{file.name}" for file in files), strict=True)
-    if jpeg := _image_sets.find_archive(_image_sets.CIFAR_JPEG):
-        yield jpeg, f"data/{_image_sets.CIFAR_JPEG}"
+    if jpeg := _images.find_archive(_images.CIFAR_JPEG):
+        yield jpeg, f"data/{_images.CIFAR_JPEG}"
     else:
-        _image_sets.read_cifar10(jpeg=False)
-        yield _downloads.cache_folder() / "images" / "cifar10.npz", "cache/images/cifar10.npz"
+        _images.read_cifar10(jpeg=False)
+        yield cache.cache_folder() / "images" / "cifar10.npz", "cache/images/cifar10.npz"
 
 
 def main() -> None:

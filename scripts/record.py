@@ -15,11 +15,11 @@ import torch
 from torch import nn
 
 from partial_learning import PAPG, PMLMD, Dataset, History, hide_positives, load_dataset, load_results
-from partial_learning._comparison import Annotator, configure
-from partial_learning._document_tasks import document_task
-from partial_learning._estimator import _find_device
-from partial_learning._image_tasks import cifar10_task, photo_task
-from partial_learning._tasks import Task, annotate
+from partial_learning._core.provenance import find_device
+from partial_learning.experiments._document_tasks import document_task
+from partial_learning.experiments._image_tasks import cifar10_task, photo_task
+from partial_learning.experiments._protocol import Annotator, configure
+from partial_learning.experiments._tasks import Task, annotate
 from partial_learning.papg import Decay, _decay_to
 
 FOLDER = Path(__file__).parents[1] / "partial_learning" / "recorded"
@@ -194,7 +194,7 @@ def main() -> None:
         parser.error(f"unknown step {', '.join(unknown)}; choose from {', '.join(STEPS)}")
     if arguments.quick and arguments.out.resolve() == FOLDER.resolve():
         parser.error("--quick would spoil the shipped recordings; give another --out")
-    setup = Setup(_find_device(arguments.device).type, arguments.quick)
+    setup = Setup(find_device(arguments.device).type, arguments.quick)
     kept = [step for step in STEPS if setup.device == "cpu" and is_from_a_gpu(step, arguments.out)]
     if refused := [step for step in arguments.steps if step in kept]:
         parser.error(f"{', '.join(refused)} came from a GPU, and only a GPU replaces that")

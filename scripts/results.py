@@ -17,11 +17,11 @@ import pandas as pd
 import torch
 
 from partial_learning import load_dataset, load_results, reproduce
-from partial_learning._atomic import write_atomically
-from partial_learning._demo import METHODS, annotate, run_method
-from partial_learning._estimator import Estimator
-from partial_learning._runner import Result, Run, Store, Sweep
-from partial_learning.experiments import _EXPERIMENTS
+from partial_learning._cli.demo import METHODS, annotate, run_method
+from partial_learning._core.estimator import Estimator
+from partial_learning._utils.atomic import write_atomically
+from partial_learning.experiments._reproduce import _EXPERIMENTS
+from partial_learning.experiments._runner import Result, Run, Store, Sweep
 
 ROOT = Path(__file__).parents[1]
 MEASURED = ROOT / "partial_learning" / "measured"

@@ -8,7 +8,7 @@ import pytest
 import torch
 from toy import GPU
 
-from partial_learning import _downloads, _image_sets, datasets
+from partial_learning.datasets import _downloads, _images, _registry
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -35,7 +35,7 @@ def no_downloads():
     """Make any download fail before it opens a connection, unless a test starts a server of its own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_downloads, "BASE_URL", "offline://tests")
-        patch.setattr(_image_sets, "SCENES_URL", "offline://tests")
+        patch.setattr(_images, "SCENES_URL", "offline://tests")
         yield
 
 
@@ -59,10 +59,10 @@ def need_data():
 @pytest.fixture(scope="session")
 def real_dataset(need_data):
     """A function from a name to a Dataset, which never downloads."""
-    load = functools.cache(datasets.load_dataset)
+    load = functools.cache(_registry.load_dataset)
 
     def get(name):
-        need_data(all(map(_downloads.find_local, datasets._FILES[name])), name)
+        need_data(all(map(_downloads.find_local, _registry.FILES[name])), name)
         return copy.deepcopy(load(name))
 
     return get
@@ -71,5 +71,5 @@ def real_dataset(need_data):
 @pytest.fixture(scope="session")
 def image_sets(need_data):
     """All three image sets are on disk."""
-    for name in (_image_sets.CIFAR_JPEG, _image_sets.COCO_6K, _image_sets.SCENES):
-        need_data(_image_sets.find_archive(name), name, images=True)
+    for name in (_images.CIFAR_JPEG, _images.COCO_6K, _images.SCENES):
+        need_data(_images.find_archive(name), name, images=True)

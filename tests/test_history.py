@@ -29,7 +29,7 @@ def test_round_trip(case, truth, tmp_path):
 
 
 def test_format_1_still_opens():
-    history = History.load(Path(__file__).with_name("history-format-1.npz"))
+    history = History.load(Path(__file__).with_name("fixtures") / "history-format-1.npz")
     assert (history.method, history.best_epoch, history.frame_epochs) == ("PMLMD", 2, [0, 1, 2])
     assert history.label_names == ["0", "1", "2", "3"] and history.provenance["model"] == "linear"
     np.testing.assert_array_equal(history.truth, Y[history.rows])

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from partial_learning._course import WHEEL, Edition
+from partial_learning._course.editions import WHEEL, Edition
 
 ROOT = Path(__file__).parents[1]
 pytestmark = [

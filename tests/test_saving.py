@@ -29,8 +29,9 @@ from torch import nn
 from toy import GPU, X, needs_cuda
 
 import partial_learning
-from partial_learning import Dataset, NegativeMode, _inputs, load_model, saving
-from partial_learning._estimator import Model
+from partial_learning import Dataset, NegativeMode, load_model, saving
+from partial_learning._core import inputs
+from partial_learning._core.estimator import Model
 from partial_learning.reading import read_dataset
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -106,7 +107,7 @@ def test_no_public_estimator_is_left_out():
 
 
 def test_sparse_features_column_names_and_array_arguments(path, monkeypatch):
-    monkeypatch.setattr(_inputs, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(inputs, "_DENSE_CELLS", 0)
     mask, prior = np.arange(len(X)) % 3 == 0, pd.Series([0.3, 0.2, 0.3, 0.4], PETS)
     model, _ = make("NNPU", prior=prior, validation=mask, device=torch.device("cpu"))
     for features in (sparse.csr_array(X), pd.DataFrame(X, columns=list("abcdefgh"))):
@@ -325,7 +326,7 @@ def test_a_file_can_name_only_what_is_listed(change, small, path):
         load_model(path)
 
 
-HERE, ROWS = Path(__file__).parent, slice(40, 80)
+HERE, ROWS = Path(__file__).with_name("fixtures"), slice(40, 80)
 
 
 def write_table(folder):
@@ -369,7 +370,7 @@ FIXTURES = {  # an estimator and its settings; None is the model of a table, wit
 }
 ADVICE = (
     "Models that users have saved would no longer load whole. Do not write this fixture again. In "
-    "nbs/api/saving.ipynb, point the stored name at the new one, or raise _VERSION and add a migration."
+    "nbs/library/saving.ipynb, point the stored name at the new one, or raise _VERSION and add a migration."
 )
 
 

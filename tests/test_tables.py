@@ -3,7 +3,7 @@
 import pytest
 
 from partial_learning import load_results
-from partial_learning.tables import _overview, compare, load_published
+from partial_learning.tables import compare, load_published, overview
 
 FORMAT_1 = """experiment,scale,dataset,setting,method,seed,metric,value,seconds,device,format
 photos,cpu,"NA, 2",10% kept,γ = 0.5,0,f1,0.4,1.5,CPU (x86_64),1
@@ -32,7 +32,7 @@ def test_a_newer_or_damaged_file_is_refused(tmp_path, text, message):
 @pytest.mark.parametrize(("name", "titles"), [("docred", ["F1"]), ("auto", ["average precision", "F1"])])
 def test_the_overview_shows_the_headline_metrics_that_were_measured(name, titles):
     results = load_results(name)
-    headings = [line for line in _overview(results).splitlines() if line.endswith("in per cent")]
+    headings = [line for line in overview(results).splitlines() if line.endswith("in per cent")]
     assert headings == [
         f"{data}: {title} in per cent" for data in results["dataset"].unique() for title in titles
     ]

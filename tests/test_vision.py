@@ -11,7 +11,8 @@ import torch
 from PIL import Image
 from toy import GPU, needs_cuda
 
-from partial_learning import PAPG, _cache, vision
+from partial_learning import PAPG, vision
+from partial_learning._utils import cache as _cache
 from partial_learning.vision import CNN13, BackboneClassifier, Pictures, extract_features
 
 TINY = "timm/test_resnet"

@@ -1,0 +1,1 @@
+"""The files of an audit: the lists, their verdicts and the report."""

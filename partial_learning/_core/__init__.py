@@ -1,0 +1,1 @@
+"""What every estimator is built on: inputs, networks, the training loop, solvers and storage."""

@@ -1,0 +1,1 @@
+"""The editions of the course, and the check of a computer."""

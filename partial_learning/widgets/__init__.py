@@ -1,0 +1,12 @@
+"""Interactive figures."""
+
+from partial_learning.widgets._figures import annotation_figure
+from partial_learning.widgets._figures import confidence_evolution
+from partial_learning.widgets._figures import gradient_noise
+from partial_learning.widgets._figures import meta_step
+from partial_learning.widgets._figures import problem_figure
+from partial_learning.widgets._figures import reward_dynamics
+from partial_learning.widgets._figures import reward_explorer
+from partial_learning.widgets._figures import save_html
+
+__all__ = ["annotation_figure", "confidence_evolution", "gradient_noise", "meta_step", "problem_figure", "reward_dynamics", "reward_explorer", "save_html"]

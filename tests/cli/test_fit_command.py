@@ -1,0 +1,417 @@
+"""`partial-learning fit` and `predict`, from a file to the lists and back."""
+
+import csv
+import inspect
+import os
+import runpy
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import chromium, watch
+
+from partial_learning import AutoLearner, auto, load_model, read_dataset
+from partial_learning._audit.folder import REPORT
+from partial_learning._audit.quality import BOUND, estimate_quality
+from partial_learning._audit.spreadsheets import unescape, write_table
+from partial_learning._cli.parser import _parser, main
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+TAGS = ["cat", "=1+1", "<img src=x>", "1.10", "γάτα"]
+
+
+def items(n=200, seed=0):
+    """A table of texts whose tags are incomplete, and the true tags."""
+    rng = np.random.default_rng(seed)
+    Y = rng.random((n, len(TAGS))) < 0.3
+    S = Y & (rng.random(Y.shape) < 0.6)
+    texts = [
+        " ".join([*(f"topic{j}" for j in np.flatnonzero(y)), *(f"word{w}" for w in rng.integers(30, size=5))])
+        for y in Y
+    ]
+    table = {
+        "id": [f"{3 * row:04}" for row in range(n)],
+        "text": [f"@all <script>é</script>,\n{text}" for text in texts],
+        "tags": ["; ".join(np.array(TAGS)[row]) for row in S],
+    }
+    return pd.DataFrame(table), Y
+
+
+def fit(*more, file="items.csv", out="out", setting="missing"):
+    return main(["fit", file, "--labels", "tags", "--setting", setting, "--out", out, "--top", "30", *more])
+
+
+def sheet(path="out/suspects.csv"):
+    return pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+
+
+def judge(words, path="out/suspects.csv", to=None):
+    table = sheet(path)
+    table.loc[: len(words) - 1, "verdict"] = words
+    table.to_csv(to or path, index=False)
+    return table[: len(words)]
+
+
+def entries(table):
+    return set(zip(table["row"], table["label"], strict=True))
+
+
+def contents(folder="out"):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.fixture(scope="module")
+def first_round(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    items()[0].to_csv(folder / "items.csv", index=False)
+    assert fit(file=str(folder / "items.csv"), out=str(folder / "out")) == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(first_round, tmp_path, monkeypatch):
+    shutil.copytree(first_round, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_suspects_are_the_missing_labels_and_stay_text():
+    table, Y = items()
+    found = sheet()
+    assert set(contents()) == {"model.safetensors", "suspects.csv", "report.html"}
+    assert contents()["suspects.csv"].startswith(
+        b"\xef\xbb\xbfrow,id,excerpt,label,problem,score,verdict,check\r\n"
+    )
+    rows, labels = found["row"].astype(int) - 2, found["label"].str.removeprefix("'")
+    assert len(found) == 30 and Y[rows, labels.map(TAGS.index)].all()
+    assert not any(label in table["tags"][row] for row, label in zip(rows, labels, strict=True))
+    assert list(found["id"]) == list(table["id"][rows]) and set(found["verdict"]) == {""}
+    assert found["score"].astype(float).is_monotonic_decreasing
+    assert not any(cell.startswith(tuple("=+-@")) for cell in found.to_numpy().ravel())
+    assert list(load_model("out/model.safetensors").suspects(30)["label"]) == list(labels)
+
+
+def test_every_keyword_of_the_reader_has_a_flag():
+    arguments = _parser().parse_args(["fit", "x", "--setting", "missing", "--out", "y"])
+    assert set(inspect.signature(read_dataset).parameters) - {"path"} <= set(vars(arguments))
+
+
+def test_candidates_name_rows_to_verify_until_some_are(capsys):
+    table, Y = items()
+    S = Y | (np.random.default_rng(1).random(Y.shape) < 0.2)
+    S[:40] = Y[:40]
+    table["tags"] = ["; ".join(np.array(TAGS)[row]) for row in S]
+    table.assign(checked=["yes"] * 40 + [""] * 160).to_csv("items.csv", index=False)
+    assert fit("--ignore", "checked", out="c", setting="candidates") == 0
+    assert (
+        "No row is verified" in capsys.readouterr().out and sheet("c/verify_first.csv")["id"].nunique() == 50
+    )
+    judged = judge(["absent"] * 5, "c/suspects.csv")
+
+    options = "--verified", "checked", "--corrections", "c/suspects.csv", "--overwrite"
+    assert fit(*options, out="c", setting="candidates") == 0
+    printed, found = capsys.readouterr().out, sheet("c/suspects.csv")
+    assert "Precision on verified rows" in printed and "verify_first.csv" not in contents("c")
+    assert "5 removed" in printed and not entries(judged) & entries(found)
+    rows, labels = found["row"].astype(int) - 2, found["label"].str.removeprefix("'").map(TAGS.index)
+    assert set(found["problem"]) == {"probably false"} and rows.min() >= 40 and S[rows, labels].all()
+
+
+def test_verdicts_carry_on_through_rounds_and_are_never_lost(capsys):
+    first = judge(["present", "Absent ", "unsure", "present"])
+    filled = contents()["suspects.csv"]
+    assert fit("--corrections", "out/suspects.csv", "--overwrite") == 0
+    assert "2 labels added, 0 removed, 2 left" in capsys.readouterr().out
+    assert contents()["suspects-1.csv"] == filled and not entries(first) & entries(sheet())
+
+    second = judge(["present", "absent"])
+    assert fit("--corrections", "out/suspects.csv", out="third") == 0
+    judged = entries(first) | entries(second)
+    assert entries(sheet("third/verdicts.csv")) == judged and not judged & entries(
+        sheet("third/suspects.csv")
+    )
+    tally = load_model("third/model.safetensors")._tally
+    assert tally["marked"].sum() == read_dataset("items.csv").Y.sum() + 3
+
+    judge(["present"], "third/suspects.csv", to="moved.csv")
+    assert fit("--corrections", "moved.csv", out="fourth") == 1
+    assert "verdicts.csv" in capsys.readouterr().err
+    assert fit("--corrections", "moved.csv", "third/verdicts.csv", out="fourth") == 0
+    assert len(sheet("fourth/verdicts.csv")) == 7
+
+    before = contents()
+    assert fit("--overwrite") == 0
+    assert contents()["suspects-2.csv"] == before["suspects.csv"]
+    assert (
+        contents()["verdicts-1.csv"] == before["verdicts.csv"] and "did not read" in capsys.readouterr().out
+    )
+
+
+def test_overwriting_keeps_notes_but_no_copy_of_an_untouched_list():
+    before = contents()
+    assert fit("--overwrite") == 0
+    assert set(contents()) == set(before) and contents()["suspects.csv"] == before["suspects.csv"]
+    sheet().assign(notes="ask again").to_csv("out/suspects.csv", index=False)
+    assert fit("--overwrite") == 0 and b"ask again" in contents()["suspects-1.csv"]
+
+
+def test_overwriting_keeps_what_was_written_in_the_other_lists():
+    judge(["present"])
+    for _ in range(2):
+        assert fit("--corrections", "out/suspects.csv", "--overwrite", setting="candidates") == 0
+    assert not {"verify_first-1.csv", "verdicts-1.csv"} & set(contents())
+    sheet("out/verify_first.csv").assign(candidates="all checked").to_csv("out/verify_first.csv", index=False)
+    sheet("out/verdicts.csv").assign(notes="ask again").to_csv("out/verdicts.csv", index=False)
+    assert fit("--corrections", "out/suspects.csv", "--overwrite", setting="candidates") == 0
+    assert b"all checked" in contents()["verify_first-1.csv"] and b"ask again" in contents()["verdicts-1.csv"]
+
+
+def test_corrections_with_several_lists_get_a_remedy_that_works(capsys):
+    shutil.copy("out/suspects.csv", "out/more.csv")
+    assert fit("--corrections", "out", out="next") == 1
+    assert "each list as a file of its own" in capsys.readouterr().err
+
+
+def test_text_stays_text_where_a_spreadsheet_cuts_at_semicolons():
+    texts = ["a;=1+1", ";-)", "cat; dog", 'a;"=1', "a\n@b", "a\t=1"]
+    write_table(path := Path("cut.csv"), pd.DataFrame({"row": 1, "text": texts}))
+    assert list(sheet(path)["text"].map(unescape)) == texts and b'"cat; dog"' in path.read_bytes()
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        cells = [cell for line in csv.reader(file, delimiter=";") for cell in line]
+    assert len(cells) > len(texts) and not any(cell.startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize("how", ["cp1252", "utf-16", "xlsx"])
+def test_a_list_comes_back_as_a_spreadsheet_saves_it(how):
+    original = sheet().assign(verdict="present")
+    table = original.sort_values("label").astype({"id": int, "row": int, "score": float})
+    table["label"] = table["label"].replace("1.10", "1,1")
+    assert {"1,1", "γάτα", "'=1+1"} <= set(table["label"])
+    if how == "xlsx":
+        table.to_excel(name := "back.xlsx", index=False)
+    else:
+        table.to_csv(name := "back.csv", index=False, sep=";", decimal=",", encoding=how, errors="replace")
+    assert fit("--corrections", name, out="next") == 0
+    assert entries(sheet("next/verdicts.csv")) == entries(original)
+
+
+def test_a_list_in_format_1_is_still_read(capsys):
+    Path("pets.csv").write_text(
+        "id,text,tags\n007,a cat on a mat,\n012,a dog in the fog,dog\n020,the cat and the dog,cat\n", "utf-8"
+    )
+    assert (
+        fit(
+            "--text",
+            "text",
+            "--corrections",
+            str(FIXTURES / "suspects-format-1.csv"),
+            file="pets.csv",
+            out="p",
+        )
+        == 0
+    )
+    assert "2 labels added, 0 removed, 1 left" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"verdict": "yes"}, "'present' if the item really has the label"),
+        ({"row": "9999"}, "no row '9999'"),
+        ({"label": "dog", "check": ""}, "no label 'dog'"),
+        ({"label": "<img src=x>"}, "not the one that was listed"),
+        ({"id": "1", "check": ""}, "id is '1'"),
+        ({"check": "v2-abc"}, "Upgrade"),
+        ({"check": "ok"}, "damaged"),
+        ({"verdict": "absent"}, "back.csv, row 2 says 'present'"),
+    ],
+)
+def test_a_bad_line_is_named(cells, message, capsys):
+    line = sheet().query("label == 'cat'")[:1].assign(verdict="present")
+    pd.concat([line, line.assign(**cells)]).to_csv("back.csv", index=False)
+    assert fit("--corrections", "back.csv", out="new/next") == 1
+    error = capsys.readouterr().err
+    assert "back.csv, row 3: " in error and message in error and not Path("new").exists()
+
+
+@pytest.mark.parametrize("identifiers", ["lasting", "renumbered", "none"])
+def test_rows_that_moved_are_noticed(identifiers, capsys):
+    def save(table):
+        changed = {"renumbered": table.assign(id=range(200)), "none": table.drop(columns="id")}
+        changed.get(identifiers, table).to_csv("items.csv", index=False)
+
+    save(table := items()[0])
+    assert fit("--overwrite") == 0
+    row = int(judge(["present"])["row"][0])
+    save(table[::-1])
+    assert fit("--corrections", "out/suspects.csv", out="next") == 1
+    error = capsys.readouterr().err
+    assert "not the item that was judged" in error
+    assert identifiers == "renumbered" or f"moved to row {203 - row}" in error
+
+
+def test_texts_may_be_edited_and_lines_added(capsys):
+    judge(["present"])
+    with open("out/suspects.csv", "a", newline="") as file:
+        csv.writer(file).writerow([3, 3, "", "CAT", "", "", "unsure", ""])
+    table = items()[0]
+    table.assign(text="edited " + table["text"]).to_csv("items.csv", index=False)
+    assert fit("--corrections", "out/suspects.csv", out="next") == 0
+    assert "2 verdicts" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "--overwrite"),
+        (["--top", "0"], "--top"),
+        (["--time-limit", "0"], "--time-limit"),
+        (["--out", "items.csv"], "Choose another --out"),
+    ],
+)
+def test_refusals_come_before_any_work(options, message, capsys):
+    before = contents()
+    assert fit(*options) == 1
+    printed = capsys.readouterr()
+    assert message in printed.err and not printed.out and contents() == before
+
+
+def test_a_file_that_cannot_be_replaced_leaves_everything_as_it_was(monkeypatch, capsys):
+    judge(["present"])
+    before, replace = contents(), Path.replace
+
+    def locked(source, target):
+        if source.name == "report.html" and source.parent.name.startswith(".draft"):
+            raise PermissionError(13, "Permission denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    assert fit("--overwrite", "--seed", "1") == 1
+    assert "Close the file" in capsys.readouterr().err and contents() == before
+
+
+def test_ctrl_c_writes_everything_from_the_model_so_far(monkeypatch, capsys):
+    panel = auto._panel
+
+    def interrupted(*arguments):
+        for number, expert in enumerate(panel(*arguments)):
+            if number == 1:
+                signal.raise_signal(signal.SIGINT)
+            yield expert
+
+    monkeypatch.setattr(auto, "_panel", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert fit(out="next") == 130
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert "best model so far, with 2 experts" in capsys.readouterr().out
+    assert b"was interrupted" in contents("next")["report.html"] and len(sheet("next/suspects.csv")) == 30
+    assert main(["predict", "next", "items.csv"]) == 0
+
+
+def test_a_time_limit_is_reported(capsys):
+    assert fit("--time-limit", "1e-9", out="next") == 0
+    assert "time limit was reached, with 1 expert." in capsys.readouterr().out
+
+
+def test_identifiers_may_have_the_names_of_our_columns():
+    table = items()[0].rename(columns={"id": "Label"})
+    table.assign(labels=table["Label"]).to_csv("items.csv", index=False)
+    assert fit("--id", "Label", "labels", "--overwrite") == 0
+    judge(["present"])
+    assert fit("--id", "Label", "labels", "--overwrite", "--corrections", "out/suspects.csv") == 0
+    assert main(["predict", "out", "items.csv"]) == 0
+    assert "Label (file)" in sheet() and "labels (file)" in sheet("predictions.csv")
+
+
+def test_predict_matches_columns_by_name_and_works_in_blocks(monkeypatch):
+    table, Y = items(50, seed=1)
+    table[["text", "id"]].assign(other=1).to_excel("new.xlsx", index=False)
+    monkeypatch.setattr("partial_learning._cli.predict.BLOCK_CELLS", 35)
+    assert main(["predict", "out", "new.xlsx"]) == 0
+    found, model = sheet("predictions.csv"), load_model("out/model.safetensors")
+    assert list(found) == ["row", "id", "labels", *(f"P({name})" for name in model.label_names_)]
+    assert list(found["id"]) == list(table["id"]) and not found["labels"].str.startswith("=").any()
+    expected = model.predict_proba(model.preprocessing_.read("new.xlsx").X)
+    np.testing.assert_allclose(found.iloc[:, 3:].astype(float), expected, atol=1e-4)
+    named = [[tag in line.removeprefix("'").split("; ") for tag in TAGS] for line in found["labels"]]
+    assert (named == Y).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("bare.safetensors items.csv", "without preprocessing"),
+        (". items.csv", "folder that fit wrote"),
+        ("out ids.csv", "lacks 1 column"),
+        ("out items.csv --out ids.csv", "--overwrite"),
+        ("out items.csv --out items.csv --overwrite", "is an input"),
+        ("out items.csv --out out/suspects.csv --overwrite", "a list of the model's"),
+        ("out items.csv --out new.xlsx", "CSV"),
+    ],
+)
+def test_predict_refuses_with_a_remedy(arguments, message, capsys):
+    AutoLearner("missing").fit(np.eye(6), np.eye(6, 2, dtype=int)).save("bare.safetensors")
+    items()[0][["id", "tags"]].to_csv("ids.csv", index=False)
+    before = sorted(os.listdir())
+    assert main(["predict", *arguments.split()]) == 1
+    assert message in capsys.readouterr().err and sorted(os.listdir()) == before
+
+
+def test_the_report_stands_alone_and_fits_a_phone():
+    address = Path("out", REPORT).resolve().as_uri()
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 360, "height": 700})
+        problems = watch(page, address)
+        page.goto(address)
+        assert not problems and page.locator("script, img").count() == 0
+        assert "<img src=x>" in page.inner_text("main") and "<script>é" in page.inner_text("main")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        paper = "getComputedStyle(document.body).backgroundColor"
+        light = page.evaluate(paper)
+        page.emulate_media(color_scheme="dark")
+        assert page.evaluate(paper) != light
+
+
+@pytest.mark.parametrize("setting", ["missing", "candidates"])
+def test_without_verified_rows_the_estimates_are_near_the_hidden_truth(setting):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(5000, 8))
+    Y = X @ rng.normal(size=(8, 5)) + rng.logistic(size=(5000, 5)) / 2 > 2
+    flipped = rng.random(Y.shape) < 0.3
+    S = Y & ~flipped if setting == "missing" else Y | flipped
+    model = AutoLearner(setting, random_state=0).fit(X[:1000], S[:1000])
+    predicted, Y = model.predict(X[1000:]) > 0, Y[1000:]
+    truth = {"precision": Y[predicted].mean(), "recall": predicted[Y].mean(), "alarms": predicted[~Y].mean()}
+    figures = estimate_quality(model, np.zeros(1000, bool))
+    assert len(figures) == 4
+    for figure in figures:
+        (true,) = (value for name, value in truth.items() if name in figure.name.lower())
+        if figure.kind == BOUND:
+            assert (figure.value < true) == (setting == "missing")
+        else:
+            assert abs(figure.value - true) < (0.02 if "alarms" in figure.name else 0.06)
+
+
+@pytest.fixture
+def large():
+    if not hasattr(os, "wait4"):
+        pytest.skip("peak memory is measured on Linux and macOS only")
+    return runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "bench_large.py"))
+
+
+@pytest.mark.full
+def test_fifty_thousand_texts_go_through_both_commands(large, tmp_path):
+    shutil.rmtree("out")
+    fitted, predicted = large["texts"](tmp_path)
+    assert fitted["rows"] == 50_000 and fitted["untagged"] > 0.3
+    assert fitted["top_100"] > 0.9 and predicted["f1"] > 0.5
+
+
+@pytest.mark.full
+def test_a_large_sparse_matrix_fits_in_3_gb(large, tmp_path):
+    (used,) = large["sparse_matrix"](tmp_path)
+    assert used["rows"] == 200_000 and used["peak_gb"] < 3 and used["f1"] > 0.5

@@ -1,0 +1,136 @@
+"""Each part of PAPG is there, and each switch removes its part. The lessons assert the formulas."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import get_scorer
+from torch import nn
+from torch.nn import functional as F
+from toy import X, Y, fit, make
+
+from partial_learning import PAPG, evaluate, hide_positives, papg
+from partial_learning.missing import best_threshold
+from partial_learning.papg import Decay
+
+LONG = {"max_epochs": 25, "learning_rate": 0.02, "early_stopping": False, "recall_weight": 1.0}
+
+
+def curves(**settings):
+    return fit("papg", extra={"Y_true": Y}, **LONG | settings).history_.curves
+
+
+def test_w_follows_its_schedule():
+    assert curves(max_epochs=3)["w"] == [1, 1, 1]
+    assert curves(max_epochs=3, recall_weight=[5, 4, 3].__getitem__)["w"] == [5, 4, 3]
+    assert curves(max_epochs=3, recall_weight=Decay(5, 1, half_life=1))["w"] == [5, 3, 2]
+
+
+def test_the_chosen_w_decays_and_can_be_reused():
+    model = fit("papg", early_stopping=False)
+    w = model.history_.curves["w"]
+    assert w[0] > w[1] > w[2] > 0
+    assert curves(max_epochs=3, recall_weight=model.recall_weight_)["w"] == w
+
+
+def test_the_rewards_pull_in_opposite_directions():
+    share = [
+        curves(**how)["predicted_share"][-1] for how in ({"global_reward": None}, {}, {"local_reward": False})
+    ]
+    assert share[0] < share[1] < share[2]
+    assert not any(curves(local_reward=False, max_epochs=2)["local_reward"])
+
+
+def test_scoring_every_unknown_predicts_less():
+    assert curves(unknown_rate=1.0)["recall"][-1] < curves()["recall"][-1]
+
+
+@pytest.mark.parametrize("kind", ["recall", "precision", "f1"])
+def test_the_sampled_gradient_learns(kind):
+    assert curves(gradient="sampled", n_samples=30, global_reward=kind)["f1"][-1] > 0.6
+
+
+def test_enhanced_labels_train_the_critic_and_never_enter_the_global_reward(monkeypatch):
+    model, S, _ = make("papg", **LONG, batch_size=len(X), pretrain_epochs=10)
+    recall_totals, critic_totals, real = [], [], papg.label_gain
+
+    def gain(r, mask, observed, w):
+        recall_totals.append(observed.sum().item())
+        return real(r, mask, observed, w)
+
+    def loss(output, targets):
+        critic_totals.append(targets.sum().item())
+        return F.binary_cross_entropy_with_logits(output, targets)
+
+    monkeypatch.setattr(papg, "label_gain", gain)
+    found = model.set_params(critic_loss=loss).fit(X, S, Y_true=Y).history_.curves
+    assert set(recall_totals) == {S.sum()} and max(critic_totals) > S.sum()
+    np.testing.assert_array_equal(found["enhanced"], np.add(found["enhanced_right"], found["enhanced_wrong"]))
+    assert found["enhanced_right"][-1] > found["enhanced_wrong"][-1]
+    assert not any(curves(enhance=False)["enhanced"])
+
+
+def test_a_converged_critic_is_frozen():
+    history = fit("papg", **LONG | {"model": "linear", "max_epochs": 60}).history_
+    frozen = np.isnan(history.curves["critic_loss"])
+    assert not frozen[0] and frozen[-1] and (np.diff(frozen.astype(int)) >= 0).all()
+    np.testing.assert_array_equal(history.frames["critic"][frozen.argmax()], history.frames["critic"][-1])
+    assert np.isnan(curves(iterative=False, max_epochs=3)["critic_loss"]).all()
+
+
+def test_the_best_policy_is_the_one_kept():
+    model, S, _ = make("papg", validation=0.3, max_epochs=40, patience=3, learning_rate=0.02)
+    history = model.fit(X, S).history_
+    assert history.best_epoch < history.frame_epochs[-1]
+    at_best = history.frames["policy"][history.frame_epochs.index(history.best_epoch)]
+    np.testing.assert_allclose(model.predict_proba(X)[history.rows], at_best, atol=1e-3)
+    np.testing.assert_allclose(model.confidence_, np.maximum(S, model.predict_proba(X)), atol=1e-5)
+
+
+@pytest.mark.parametrize("gradient", ["exact", "sampled"])
+@pytest.mark.parametrize("column", [0, slice(0, 1)])
+def test_one_label(gradient, column):
+    model, S, _ = make("papg", gradient=gradient, max_epochs=15, learning_rate=0.01)
+    predicted = model.fit(X, S[:, column]).predict(X)
+    assert predicted.shape == (len(X), 1) and evaluate(Y[:, :1], predicted=predicted)["f1"] > 0.7
+
+
+def test_one_label_under_scikit_learns_scorers():
+    model, S, _ = make("papg", max_epochs=10, learning_rate=0.01)
+    assert get_scorer("roc_auc")(model.fit(X, S[:, 0]), X, Y[:, 0]) > 0.9
+
+
+def test_a_few_lucky_hits_do_not_win():
+    observed = torch.zeros(1000, 1)
+    observed[:2] = observed[10:400:20] = 1
+    assert best_threshold(-torch.arange(1000.0)[:, None], observed) < -300
+
+
+def test_the_link_and_the_critics_loss_are_replaceable():
+    class WithThreshold(nn.Linear):
+        def forward(self, inputs):
+            logits = super().forward(inputs)
+            return logits, logits.square().mean()
+
+    def link(logits):
+        return logits[:, 1:] - logits[:, :1]
+
+    def loss(output, targets):
+        logits, penalty = output
+        return F.binary_cross_entropy_with_logits(link(logits), targets) + 1e-3 * penalty
+
+    torch.manual_seed(0)
+    assert curves(model=WithThreshold(8, 5), link=link, critic_loss=loss)["f1"][-1] > 0.7
+
+
+def test_the_search_reaches_a_good_weight_when_labels_are_very_sparse():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(8000, 20)).astype(np.float32)
+    truth = features > 3.1  # about one entry in a thousand
+    features += 3 * truth
+    S = hide_positives(truth, 0.7, random_state=0)
+    model = PAPG(
+        model="linear", validation=0.3, max_epochs=4, batch_size=256, learning_rate=0.03, random_state=0
+    )
+    model.set_params(weight_decay=0).fit(features, S)
+    assert model.recall_weight_.end < papg._balanced_weight(torch.tensor(S).float(), 0.2) / 40
+    assert evaluate(truth, predicted=model.predict(features))["f1"] > 0.8

@@ -1,0 +1,386 @@
+"""The site that `make docs` built, served under a sub-path and read in Chromium."""
+
+import functools
+import importlib
+import inspect
+import json
+import pkgutil
+import re
+import threading
+import zipfile
+from contextlib import contextmanager
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote, urldefrag, urljoin
+
+import pytest
+from browser import chromium, unavailable, watch
+from controls import idle_controls
+from decks import FAULTS, slides
+from playwright.sync_api import expect
+
+import partial_learning
+from partial_learning._course.lesson_format import read_cells, read_slides
+
+ROOT = Path(__file__).resolve().parents[2]
+SITE, NBS, SUB_PATH = ROOT / "_docs", ROOT / "nbs", "/someone/course/"
+PAGES = sorted(path.relative_to(NBS).with_suffix(".html").as_posix() for path in NBS.rglob("*.ipynb"))
+PAGES = [name for name in PAGES if ".ipynb_checkpoints" not in name]
+LESSONS = [name for name in PAGES if name[0].isdigit()]
+MOST_BYTES = 2_000_000
+
+# Formulas that KaTeX did not draw, and markup that reached the reader as text.
+UNRENDERED = r"""() => {
+    const failed = '.math:not(:has(.katex)), .katex-error, .katex:has([mathcolor="#cc0000"])';
+    const found = [...document.querySelectorAll(failed)].map((el) => el.textContent);
+    const prose = document.querySelector("main").cloneNode(true);
+    for (const el of prose.querySelectorAll("pre")) found.push(...(el.textContent.match(/^#\|.*/gm) ?? []));
+    prose.querySelectorAll("pre, code, script, style, .math").forEach((el) => el.remove());
+    return [...found, ...(prose.textContent.match(/\$\$|\$\S[^$\n]*\$|\\[a-z]{2,}|:::|```|^#\|.*/gm) ?? [])];
+}"""
+UNFOLD = "document.querySelectorAll('details').forEach((el) => (el.open = true))"
+OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+
+
+@contextmanager
+def serving(folder):
+    """The address of `folder`, under a sub-path of a private server that serves nothing else."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            inside = path.startswith(SUB_PATH)
+            return super().translate_path(path.removeprefix(SUB_PATH) if inside else "outside-the-site")
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{SUB_PATH}"
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def home():
+    if not SITE.exists():
+        unavailable("the site is not built: run `make docs`")
+    with serving(SITE) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(home, browser):
+    """Open a page. Any error or outside request fails the test."""
+    opened = []
+
+    def visit(name, width=1440, **options):
+        assert (SITE / name.partition("?")[0]).exists(), f"{name} is not in _docs: run `make docs`"
+        page = browser.new_page(viewport={"width": width, "height": 900}, **options)
+        opened.append((page, watch(page, home)))
+        page.goto(home + name)
+        page.evaluate("document.fonts.ready.then(() => {})")
+        return page
+
+    yield visit
+    for page, _ in opened:
+        page.close()
+    assert [problem for _, problems in opened for problem in problems] == []
+
+
+class Markup(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.ids, self.links = set(), []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.ids |= {value for name, value in attributes if name == "id"}
+        self.links += [value for name, value in attributes if name in ("href", "src") and value]
+
+
+markup = functools.cache(Markup)
+
+
+def broken_links(site, name):
+    broken = []
+    for link in markup(site / name).links:
+        if re.match(r"(https?|mailto|data):", link):
+            continue
+        address, anchor = map(unquote, urldefrag(urljoin(SUB_PATH + name, link)))
+        target = site / (address.removeprefix(SUB_PATH) + "index.html" * address.endswith("/"))
+        is_source = target.suffix == ".ipynb" and target.parent.name != "student"
+        is_there = address.startswith(SUB_PATH) and target.is_file() and not is_source
+        if not is_there or (anchor and anchor.removeprefix("/") not in markup(target).ids):
+            broken.append(link)
+    return broken
+
+
+def bytes_of_data(page):
+    """The size of a page and of all that it loads, but for the scripts and fonts that all pages share."""
+    return page.evaluate(
+        """() => performance.getEntries()
+            .filter((entry) => entry.decodedBodySize && !/\\/(site_libs|vendor)\\//.test(entry.name))
+            .reduce((total, entry) => total + entry.decodedBodySize, 0)"""
+    )
+
+
+@functools.cache
+def parts(name):
+    return read_cells((NBS / name).with_suffix(".ipynb"))
+
+
+def shown_cells(name):
+    cells = json.loads((NBS / name).with_suffix(".ipynb").read_text(encoding="utf-8"))["cells"]
+    roles = [part.role for part in parts(name)]
+    return [cell for cell, role in zip(cells, roles, strict=True) if role not in ("hidden", "slides")]
+
+
+def count_figures(name):
+    outputs = [output.get("data", {}) for cell in shown_cells(name) for output in cell.get("outputs", [])]
+    return sum('class="pl-figure"' in "".join(data.get("text/html", "")) for data in outputs)
+
+
+WITH_FIGURES = [name for name in PAGES if count_figures(name)]
+DECKS = {name.replace(".html", "-slides.html"): name for name in LESSONS if read_slides(parts(name))}
+
+
+# ---- Every page
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_is_whole_light_and_fits_a_phone(visit, name):
+    page = visit(name)
+    assert page.locator("main h1").count() == 1
+    assert page.locator("#quarto-sidebar .sidebar-link.active").count() == 1
+    assert page.evaluate(UNRENDERED) == []
+    assert page.locator(".cell-output-error, .cell-output-stderr").all_text_contents() == []
+    assert page.locator(".pl-figure").count() == count_figures(name)
+    captioned = [
+        cell for cell in shown_cells(name) if re.search(r"(?m)^#\| *fig-cap:", "".join(cell["source"]))
+    ]
+    assert page.locator("figcaption").count() == len(captioned), "was the notebook saved without its outputs?"
+    assert (SITE / name).stat().st_size <= bytes_of_data(page) <= MOST_BYTES
+    assert page.evaluate(OVERFLOW) == 0
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.evaluate(UNFOLD)
+    expect(page.locator(".pl-wide")).to_have_count(0)
+    assert page.evaluate(OVERFLOW) == 0
+
+
+@pytest.mark.parametrize("name", [*PAGES, *DECKS])
+def test_links_and_anchors_lead_somewhere(home, name):
+    assert broken_links(SITE, name) == []
+
+
+def test_the_checks_notice_a_bad_page(home, browser, tmp_path):
+    katex = (SITE / "vendor/katex/katex.min.js").read_text(encoding="utf-8")
+    (tmp_path / "katex.js").write_text(katex, encoding="utf-8")
+    (tmp_path / "bad.html").write_text(
+        r"""<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
+        <script src="katex.js"></script>
+        <main id="top" style="width: 900px"><img src="/outside.png">
+        <a href="#top"></a><a href="#gone"></a><a href="gone.html"></a><a href="/bad.html"></a>
+        <span class="math">raw</span> <span class="math" id="typo"></span> $x^2$
+        <div class="pl-figure" aria-label="Stuck"><input type="range" aria-label="w"></div></main>
+        <script>katex.render("\\oops", typo, { throwOnError: false }); throw Error("oh")</script>"""
+    )
+    assert broken_links(tmp_path, "bad.html") == ["/outside.png", "#gone", "gone.html", "/bad.html"]
+    with serving(tmp_path) as address, browser.new_page(viewport={"width": 360, "height": 740}) as page:
+        problems = watch(page, address)
+        page.goto(address + "bad.html")
+        assert {"outside request", "error"} <= {problem.split(":")[0] for problem in problems}
+        assert len(page.evaluate(UNRENDERED)) == 3
+        assert page.evaluate(OVERFLOW) > 0
+        assert idle_controls(page, patience=0.2) == ["Stuck: w"]
+
+
+# ---- Figures
+
+
+@pytest.mark.parametrize("name", WITH_FIGURES)
+def test_figures_are_live_and_every_control_changes_its_drawing(visit, name):
+    page = visit(name, reduced_motion="reduce")
+    page.evaluate(UNFOLD)
+    expect(page.locator(".pl-figure[role=group]")).to_have_count(count_figures(name))
+    assert page.locator(".pl-figure > img").count() == 0
+    assert idle_controls(page) == []
+
+
+def test_the_lessons_hold_six_kinds_of_figure_each_above_its_caption(visit):
+    assert "index.html" in WITH_FIGURES
+    kinds = set()
+    for name in set(LESSONS) & set(WITH_FIGURES):
+        for figure in visit(name).locator("figure.interactive:visible").all():
+            drawing, caption = figure.locator(".pl-figure"), figure.locator("figcaption")
+            above = drawing.bounding_box()
+            assert caption.inner_text() and caption.bounding_box()["y"] >= above["y"] + above["height"]
+            kinds.add(drawing.get_attribute("aria-label"))
+    assert len(kinds) >= 6
+
+
+def test_without_scripts_a_figure_is_a_described_still(home, browser):
+    with browser.new_page(java_script_enabled=False) as page:
+        page.goto(home)
+        still = page.locator(".pl-figure > img").first
+        assert still.is_visible() and still.get_attribute("alt")
+
+
+# ---- Finding the way
+
+
+def test_next_and_previous_walk_through_the_lessons_in_order(visit, home):
+    page = visit("index.html")
+    for before, name in zip(["index.html", *LESSONS], LESSONS, strict=False):
+        page.locator(".nav-page-next a").click()
+        page.wait_for_url(home + name)
+        previous = page.locator(".nav-page-previous a").evaluate("el => el.href")
+        assert previous.removesuffix("index.html") == (home + before).removesuffix("index.html")
+
+
+@pytest.mark.parametrize("width", [1440, 360])
+def test_search_finds_a_lesson(visit, home, width):
+    page = visit("library/datasets/registry.html", width)
+    page.get_by_role("button", name="Search").locator("visible=true").click()
+    page.locator(".aa-Input").fill("wary annotator")
+    page.locator(".aa-Item a[href*='01_problem_setting']").first.click()
+    page.wait_for_url(re.compile(re.escape(home + "01_problem_setting.html")))
+
+
+def test_the_theme_follows_the_system_until_the_reader_chooses(visit, home):
+    def is_dark(selector):
+        colour = page.locator(selector).first.evaluate("el => getComputedStyle(el).backgroundColor")
+        return int(re.findall(r"\d+", colour)[0]) < 128
+
+    page = visit("04_rewards.html", color_scheme="dark")
+    assert is_dark("body") and is_dark(".pl-figure") and not is_dark(".figure-img")
+    page.locator(".quarto-color-scheme-toggle").click()
+    page.goto(home + "index.html")
+    assert not is_dark("body") and not is_dark(".pl-figure")
+
+
+# ---- Slides
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_every_slide_fits_has_notes_and_responds(visit, name):
+    page, cells = visit(name, reduced_motion="reduce"), parts(DECKS[name])
+    faults, live = [], 0
+    for number in slides(page):
+        faults += page.evaluate(FAULTS)
+        live += page.locator("section.present .pl-figure[role=group]").count()
+        assert idle_controls(page, within="section.present") == []
+        assert page.evaluate("Reveal.getIndices().h") == number, "a figure's keys turned the slide"
+    assert faults == []
+    assert number + 1 == len(read_slides(cells))
+    assert live == page.locator(".pl-figure").count()
+    assert "Source Sans 3" in page.evaluate(
+        "[...document.fonts].filter(f => f.status == 'loaded').map(f => f.family)"
+    )
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_a_deck_prints_one_page_for_each_slide(visit, name):
+    page, count = visit(f"{name}?print-pdf"), len(read_slides(parts(DECKS[name])))
+    expect(page.locator(".pdf-page")).to_have_count(count)
+    expect(page.locator(".fitted:not([style*='--scale'])")).to_have_count(0)
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(prefer_css_page_size=True))) == count
+
+
+def test_the_checks_notice_a_bad_slide(visit):
+    page = visit("04_rewards-slides.html")
+    next(number for number in slides(page) if number == 1)
+    page.evaluate(
+        """() => {
+            const slide = Reveal.getCurrentSlide();
+            slide.querySelector("h2").textContent = "Wide ".repeat(30);
+            slide.querySelector(".words").insertAdjacentHTML("beforeend", "<p>Tall $x$</p>".repeat(20));
+            slide.querySelector(".notes").remove();
+        }"""
+    )
+    faults = " ".join(page.evaluate(FAULTS))
+    assert all(fault in faults for fault in ("overflows: Wide", "overflows: Tall", "no notes", "markup"))
+
+
+# ---- Contents
+
+
+def assert_exercises_are_folded_and_slides_are_absent(page, name):
+    cells, text = parts(name), page.locator("main").inner_text()
+    count = [cell.role for cell in cells].count
+    assert page.locator(".overview").count() == count("overview")
+    assert page.locator("section.exercise > details.solution:not([open])").count() == count("question")
+    assert page.locator("section.exercise > details.hint:not([open])").count() == count("hint")
+    assert page.locator("section.exercise .cell-output:visible").count() == 0
+    assert text.count("YOUR CODE HERE") == count("answer")
+    assert not re.search(r"BEGIN SOLUTION|verify_check\(|\nNotes:", page.locator("main").text_content())
+    links = page.locator(".companions a").evaluate_all("links => links.map((el) => el.href)")
+    expected = [f"student/{name.replace('.html', '.ipynb')}", "student/course.zip"]
+    assert [link.partition(SUB_PATH)[2] for link in links] == expected + [
+        d for d in DECKS if DECKS[d] == name
+    ]
+
+
+def test_the_downloads_are_the_student_edition(home):
+    notebook = (SITE / "student/04_rewards.ipynb").read_bytes()
+    assert b"YOUR CODE HERE" in notebook and b"SOLUTION" not in notebook
+    with zipfile.ZipFile(SITE / "student/course.zip") as archive:
+        assert archive.read("course/04_rewards.ipynb") == notebook
+        assert any(name.endswith(".whl") for name in archive.namelist())
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_shows_the_code_that_it_exports_and_describes_its_pictures(visit, name):
+    page = visit(name)
+    sources = ["".join(cell["source"]) for cell in shown_cells(name)]
+    expected = [
+        re.sub(r"(?m)^#\|.*\n", "", s).split() for s in sources if re.search(r"(?m)^#\| *exports$", s)
+    ]
+    assert expected or name >= "11"  # the experiments only read results
+    assert_exercises_are_folded_and_slides_are_absent(page, name)
+    assert [code.split() for code in page.locator(".exported code.python").all_text_contents()] == expected
+    assert (
+        page.locator("main .figure-img:not([alt]), main .cell-output img:not([src^='data:'], [alt])").count()
+        == 0
+    )
+
+
+def test_the_reference_has_every_public_name_with_its_arguments_and_its_lesson(visit):
+    entries = visit("reference.html").evaluate(
+        """() => Object.fromEntries([...document.querySelectorAll("section.api, section.member")].map(
+            (el) => [el.id, [el.querySelector("pre").textContent, el.querySelector(".origin a")?.href]]))"""
+    )
+    expected = {}
+    for found in pkgutil.iter_modules(partial_learning.__path__):
+        if not found.name.startswith("_"):
+            module = importlib.import_module(f"partial_learning.{found.name}")
+            notebook = re.search(r"File to edit: \.\./nbs/(\S+)\.ipynb", inspect.getsource(module))[1]
+            for name in module.__all__:
+                key = f"{found.name}.{name}"
+                expected[key] = getattr(module, name)
+                assert entries[key][1].endswith(f"{SUB_PATH}{notebook}.html#{key}")
+    assert set(partial_learning.__all__) <= {key.split(".")[1] for key in expected}
+    for key, value in list(expected.items()):
+        for name, member in inspect.getmembers(value, inspect.isroutine) if inspect.isclass(value) else []:
+            if name[0] != "_" and str(getattr(member, "__module__", "")).startswith("partial_learning"):
+                expected[f"{key}.{name}"] = member
+    for key, value in expected.items():
+        arguments = set(inspect.signature(value).parameters) - {"self"} if callable(value) else set()
+        assert arguments <= set(re.findall(r"\w+", entries[key][0])), key
+
+
+def test_the_readme_has_no_widget_and_links_the_lessons_in_order():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert not re.search(r"<script|<style|pl-figure|:::", readme)
+    links = re.findall(r'(?:\]\(|src=")(?!https?:|#)([^)"#\s]+)', readme)
+    assert [link for link in links if not (ROOT / link).exists()] == []
+    remaining = iter(links)
+    assert all(f"nbs/{name.removesuffix('.html')}.ipynb" in remaining for name in LESSONS)
