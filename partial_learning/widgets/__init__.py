@@ -8,5 +8,6 @@ from partial_learning.widgets._figures import problem_figure
 from partial_learning.widgets._figures import reward_dynamics
 from partial_learning.widgets._figures import reward_explorer
 from partial_learning.widgets._figures import save_html
+from partial_learning.widgets._results_table import ResultsTable
 
-__all__ = ["annotation_figure", "confidence_evolution", "gradient_noise", "meta_step", "problem_figure", "reward_dynamics", "reward_explorer", "save_html"]
+__all__ = ["ResultsTable", "annotation_figure", "confidence_evolution", "gradient_noise", "meta_step", "problem_figure", "reward_dynamics", "reward_explorer", "save_html"]

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from widget_cases import FIGURES, HOSTILE, labelled_pictures, papg_history, pmlmd_history
 
 from partial_learning import add_candidates, hide_positives, policy_gradient, rewards, widgets
-from partial_learning.widgets._results_table import ResultsTable
+from partial_learning.widgets import ResultsTable
 
 # Every control, except that three rows stand for the whole confidence matrix.
 CONTROLS = ".pl-figure :is(input, button, [role=slider]):not(.pl-matrix > :nth-child(n + 4) input)"
