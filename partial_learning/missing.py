@@ -172,8 +172,8 @@ class LossEstimator(MissingEstimator):
             given = float(logit(0.5 if auto else self.threshold))
             best = best_threshold(rehearsal.logits, fit.observed[rehearsal.rows]) if splits else given
             self._cut = best if auto else given
-            self._chosen_shift = best - self._cut  # lets one fit be scored at both cuts
-            self.network_, self.threshold_ = learner.network, float(expit(self._cut))
+            self.threshold_, self.best_threshold_ = float(expit(self._cut)), float(expit(best))
+            self.network_ = learner.network
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -187,6 +187,7 @@ class NegativeMode(LossEstimator):
 
     `threshold_` is the probability of being annotated above which a label is predicted; decision values and
     probabilities are centred on it. `threshold="auto"` chooses it from held-out partial labels.
+    `best_threshold_` is the one that those labels favour, whichever is in use.
     """
 
     loss: Loss | None = None  # (model output, targets) -> loss; by default cross-entropy

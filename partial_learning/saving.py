@@ -40,6 +40,7 @@ from partial_learning import (
 )
 from ._core import ridge
 from ._core.estimator import Model, label_classes
+from ._core.migrations import upgrade_fitted
 from ._core.networks import FirstLayer, Link, Network, Standardize
 from ._core.provenance import describe_setting, find_device
 from ._core.suspects import Suspects
@@ -115,7 +116,6 @@ _ATTRIBUTES = {  # of an estimator; any other is stored under its own name
     "feature names": "_columns",
     "suspects": "_suspects",
     "cut": "_cut",
-    "chosen shift": "_chosen_shift",
     "calibration": "_calibration",
     "is calibrated": "_is_calibrated",
     "log-odds by votes": "_log_odds",
@@ -437,7 +437,7 @@ def _check_given(path: Path, needs: Mapping[str, str], given: Mapping[str, Any])
 def _rebuild(content: _Node, reader: _Reader) -> Model:
     kind = _ESTIMATORS[content["estimator"]]
     estimator = kind(**{name: reader.read(node) for name, node in content["arguments"].items()})
-    for stored, node in content["fitted"].items():
+    for stored, node in upgrade_fitted(content["fitted"]).items():
         name = _ATTRIBUTES.get(stored, stored)
         if name.startswith("__") or callable(member := getattr(kind, name, None)) or type(member) is property:
             raise KeyError(name)

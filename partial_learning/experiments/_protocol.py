@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
+from scipy.special import logit
 from scipy.stats import rankdata
 from sklearn.base import clone
 
@@ -22,7 +23,7 @@ from ..annotation import hide_positives
 from ..auto import AutoLearner
 from ._runner import Result, Run
 from ._tasks import Labels, Problem, Scores, Stopwatch, Task
-from ..missing import NegativeMode
+from ..missing import LossEstimator, NegativeMode
 from ..papg import PAPG, Decay
 from ..risks import NNPU, UPU, ImbalancedNNPU, NegWeight, PosWeight
 from ..robust import ASL, EPR, PASL, ROLE, LargeLoss, SelfTraining
@@ -121,7 +122,8 @@ def _measure(model: Any, problem: Problem) -> dict[str, float]:
         of_rare = {"rare_recall": float((scores[rare] > shift).mean())} if rare.any() else {}
         return problem.measure(scores - shift) | of_rare
 
-    moved = at(model._chosen_shift) if hasattr(model, "_chosen_shift") else {}
+    is_tuned = isinstance(model, LossEstimator)
+    moved = at(logit(model.best_threshold_) - logit(model.threshold_)) if is_tuned else {}
     return at(0) | problem.measure_ranking(scores) | {f"{name}_chosen_cut": moved[name] for name in moved}
 
 

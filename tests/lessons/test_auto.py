@@ -1,6 +1,7 @@
 """AutoLearner: what it recovers of the annotator, its three solvers, and its contract."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from toy import GPU, needs_cuda
 
 from partial_learning import AutoLearner, VerifiedKFold, add_candidates, auto, evaluate, hide_positives
 from partial_learning._core import inputs
+from partial_learning.experiments._auto_plan import AblatedAutoLearner
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -56,11 +58,11 @@ def test_it_recovers_the_labels_and_the_annotator(setting, verified):
         assert not verified[suspects["row"]].any()
 
 
-def test_verified_rows_expose_an_annotator_with_taste(monkeypatch):
+def test_verified_rows_expose_an_annotator_with_taste():
     S = np.where(VERIFIED[:, None], Y, Y | (X[:, 5:] > 0.3))
     with_taste = f1(AutoLearner("candidates", random_state=0).fit(X, S, VERIFIED))
-    monkeypatch.setattr(AutoLearner, "_recipe", auto.Recipe(taste=False))
-    assert with_taste > f1(AutoLearner("candidates", random_state=0).fit(X, S, VERIFIED)) + 0.05
+    without = AblatedAutoLearner("candidates", taste=False, random_state=0)
+    assert with_taste > f1(without.fit(X, S, VERIFIED)) + 0.05
 
 
 @pytest.mark.parametrize("solver", ["columns", "folds", "sample"])
@@ -74,7 +76,8 @@ def test_the_paths_for_large_data_agree_with_the_exact_one(solver, monkeypatch):
         monkeypatch.setattr(inputs, "_DENSE_CELLS", 0)
         monkeypatch.setattr(sparse.csr_array, "toarray", None)
         features = sparse.csr_array(X)
-        monkeypatch.setattr(AutoLearner, "_recipe", auto.Recipe(gammas=(0.0,), verified_experts=False))
+        linear = partial(AutoLearner._fit_base_models, gammas=(0.0,), verified_experts=False)
+        monkeypatch.setattr(AutoLearner, "_fit_base_models", staticmethod(linear))
     large = fit("candidates", VERIFIED, features)
     assert (large.predict(features) == exact.predict(X)).mean() > 0.93
 

@@ -78,7 +78,7 @@ def test_the_shared_arguments_are_keywords_with_the_same_defaults(method):
 def test_it_learns(method):
     model = make(method, threshold="auto", max_epochs=12, learning_rate=0.01, weight_decay=0.1).fit(X, S)
     assert evaluate(Y, predicted=model.predict(X))["f1"] > 0.7
-    assert model._chosen_shift == 0
+    assert model.best_threshold_ == model.threshold_
 
 
 @every_method
@@ -105,13 +105,10 @@ def test_one_seed_gives_every_method_the_same_hold_outs(monkeypatch):
 
 
 @pytest.mark.parametrize("method", [NegativeMode, PosWeight, NNPU])
-def test_the_chosen_shift_leads_to_the_automatic_threshold(method):
+def test_the_best_threshold_is_the_automatic_one(method):
     given, auto = (make(method, threshold=t, max_epochs=1).fit(X, S) for t in (0.3, "auto"))
-    assert given._chosen_shift != 0
-    np.testing.assert_allclose(
-        given.decision_function(X) - given._chosen_shift, auto.decision_function(X), atol=1e-12
-    )
-    assert make(ASL, early_stopping=False).fit(X, S)._chosen_shift == 0
+    assert given.best_threshold_ == auto.threshold_ != given.threshold_
+    assert make(ASL, early_stopping=False).fit(X, S).best_threshold_ == 0.5
 
 
 @needs_cuda
