@@ -30,6 +30,7 @@ from ._core.inputs import Inputs, is_dataset
 from ._core.ridge import Expert, Floats, Rows, Scaling, Solved, kernel
 from ._core.training import Learner, Split, compute_logits, descend, isolated_rng
 from ._utils.checks import check_choice, check_mask, check_number, make_rng
+from .history import add_epoch
 from .metrics import average_precision, lee_liu
 from .missing import check_threshold
 
@@ -317,6 +318,16 @@ class AutoLearner(Estimator):
     _fit_base_models, _fit_stacking_model = staticmethod(_panel), staticmethod(_judge)
     __metadata_request__fit: ClassVar = {"verified": True}  # for scikit-learn's metadata routing
 
+    __stored_attributes__: ClassVar = {
+        "row scaling": "_scaling",
+        "panel": "_panel",
+        "rival weight": "_rival",
+        "bias": "_bias",
+        "tally": "_tally",
+        "network centre": "_centre",
+        "network factor": "_factor",
+    }
+
     def fit(
         self,
         X: Any,  # (n_rows, ...) features; a torch Dataset needs a network as `model`
@@ -381,7 +392,7 @@ class AutoLearner(Estimator):
             factors, path = self._conclude(names, scores, annotation, checked.data.items)
             self._panel: list[Expert] | None = _experts.merge(experts, factors)
             for step, value in enumerate(path, 1):
-                checked.history._add_epoch(step, {"held_out_score": value})
+                add_epoch(checked.history, step, {"held_out_score": value})
             checked.history.best_epoch = len(path)
             self._describe_data(checked)
             self.__dict__.pop("network_", None)  # from an earlier fit with a network
@@ -456,8 +467,7 @@ class AutoLearner(Estimator):
     def _true_log_odds(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self, "history_")
         if self._panel is None:
-            # A stored model may hold a factor for the first reading only.
-            parts = zip(_readings(self._logits(X), self._centre), np.atleast_2d(self._factor), strict=False)
+            parts = zip(_readings(self._logits(X), self._centre), self._factor, strict=True)
             blend = np.sum([scores * factor for scores, factor in parts], axis=0)
         else:
             rows = self._scaling(_matrix(self._new_inputs(X)))

@@ -8,7 +8,7 @@ __all__ = ['CCMN']
 # %% ../nbs/09c_noise_rates.ipynb #055fa2c3
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -82,6 +82,8 @@ class CCMN(CandidateEstimator):
     max_epochs: int = 60
     weight_decay: float | str = "auto"
     patience: int = 20
+
+    __stored_attributes__: ClassVar = {"is calibrated": "_is_calibrated"}
 
     def _learning_rate(self, n_labels: int) -> float:
         # Only in the ranking loss does a score's gradient grow with the number of labels.

@@ -34,6 +34,8 @@ _FIELDS = ("method", "label_names", "frame_epochs", "best_epoch", "provenance")
 class History:
     """The record of one fit: curves over all rows, and frames of a sample of rows and labels."""
 
+    __stored_as__ = "history"
+
     method: str  # the estimator's class name
     rows: NDArray[np.int64]  # which training rows the frames show
     labels: NDArray[np.int64]  # which labels the frames show
@@ -102,28 +104,6 @@ class History:
             f"{_FORMAT} up to {_VERSION}. Upgrade partial_learning to open it."
         )
 
-    def _keep_rows(self, keep: NDArray[np.bool_]) -> None:
-        """Before the first frame, stop following the training rows that `keep` leaves out."""
-        if (kept := keep[self.rows]).any():
-            self.rows, self.observed = self.rows[kept], self.observed[kept]
-            self.truth = None if self.truth is None else self.truth[kept]
-
-    def _add_epoch(self, epoch: int, values: Mapping[str, float]) -> None:
-        for name, value in {"epoch": epoch, **values}.items():
-            self.curves.setdefault(name, []).append(float(value))
-
-    def _add_frame(self, epoch: int, tables: Mapping[str, NDArray[Any]]) -> None:
-        """Keep a snapshot of each table, already cut down to `rows` and `labels`."""
-        self.frame_epochs.append(epoch)
-        for name, table in tables.items():
-            self.frames.setdefault(name, []).append(table.astype(np.float16))
-        if len(self.frame_epochs) > _MAX_FRAMES:  # drop the frame whose loss leaves the smallest gap
-            epochs = np.array(self.frame_epochs)
-            drop = 1 + int(np.argmin(epochs[2:] - epochs[:-2]))
-            del self.frame_epochs[drop]
-            for frames in self.frames.values():
-                del frames[drop]
-
 
 def _section(arrays: Mapping[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
@@ -147,3 +127,28 @@ def start_history(
         S[cut],
         None if Y_true is None else Y_true[cut],
     )
+
+
+def keep_rows(history: History, keep: NDArray[np.bool_]) -> None:
+    """Before the first frame, stop following the training rows that `keep` leaves out."""
+    if (kept := keep[history.rows]).any():
+        history.rows, history.observed = history.rows[kept], history.observed[kept]
+        history.truth = None if history.truth is None else history.truth[kept]
+
+
+def add_epoch(history: History, epoch: int, values: Mapping[str, float]) -> None:
+    for name, value in {"epoch": epoch, **values}.items():
+        history.curves.setdefault(name, []).append(float(value))
+
+
+def add_frame(history: History, epoch: int, tables: Mapping[str, NDArray[Any]]) -> None:
+    """Keep a snapshot of each table, already cut down to `rows` and `labels`."""
+    history.frame_epochs.append(epoch)
+    for name, table in tables.items():
+        history.frames.setdefault(name, []).append(table.astype(np.float16))
+    if len(history.frame_epochs) > _MAX_FRAMES:  # drop the frame whose loss leaves the smallest gap
+        epochs = np.array(history.frame_epochs)
+        drop = 1 + int(np.argmin(epochs[2:] - epochs[:-2]))
+        del history.frame_epochs[drop]
+        for frames in history.frames.values():
+            del frames[drop]

@@ -25,6 +25,7 @@ from ._core.inputs import to_device
 from ._core.networks import Replay, evaluating, flatten_rows
 from ._core.training import Learner, Split, descend
 from ._utils.checks import check_choice, check_mask, check_number
+from .history import keep_rows
 from .ranking import CandidateEstimator, MarginViolations, weighted_ranking_loss
 
 # %% ../nbs/08_meta_disambiguation.ipynb #23dd6927
@@ -267,7 +268,7 @@ class PMLMD(CandidateEstimator):
             mask = check_mask(verified, fit.data.n_rows)
             if mask.all():
                 warnings.warn("Every row is verified, so there is nothing to disambiguate.", stacklevel=2)
-            fit.recorder.history._keep_rows(~mask)
+            keep_rows(fit.recorder.history, ~mask)
             fit.recorder.frame(0, {"confidence": fit.observed})
             # The closed form keeps two tables with a column per verified row, and needs inputs that stay fixed.
             cells = int(mask.sum()) * (len(mask) + math.prod(fit.data.shape or [math.inf]))

@@ -10,7 +10,7 @@ __all__ = ['Loss', 'Start', 'likelihood_scorer', 'lee_liu_score', 'top_bins', 'b
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -110,6 +110,8 @@ def check_threshold(threshold: float | str) -> None:
 @dataclass(kw_only=True, repr=False, eq=False)
 class LossEstimator(MissingEstimator):
     """One network, trained on one loss and cut at one threshold."""
+
+    __stored_attributes__: ClassVar = {"cut": "_cut"}
 
     threshold: float | str = 0.5  # "auto" chooses it from held-out partial labels
 

@@ -63,6 +63,8 @@ _Schedule = Callable[[int], float]  # the epoch, counted from 0 -> w
 class Decay:
     """A recall weight that falls from `start` toward `end`, closing half the gap every `half_life` epochs."""
 
+    __stored_as__ = "decay"
+
     start: float
     end: float
     half_life: float = 5

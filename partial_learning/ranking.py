@@ -65,6 +65,8 @@ def weighted_ranking_loss(
 class Calibration(NamedTuple):
     """Turns ranking scores into log-odds without changing the order within any row."""
 
+    __stored_as__ = "calibration"
+
     slope: float  # on a score's height above its row's mean; positive
     lead: float  # on the height of the row's best score
     offset: float
@@ -101,6 +103,7 @@ class CandidateEstimator(Estimator):
     patience: int = 50
 
     _setting = "candidates"
+    __stored_attributes__: ClassVar = {"calibration": "_calibration"}
     __metadata_request__fit: ClassVar = {"verified": True}  # for scikit-learn's metadata routing
 
     def _learning_rate(self, n_labels: int) -> float:

@@ -6,19 +6,16 @@
 __all__ = ['load_model']
 
 # %% ../nbs/library/saving.ipynb #275e8d89
-import hashlib
 import json
-import math
 import os
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import safetensors.numpy
 import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -39,35 +36,25 @@ from partial_learning import (
     structure,
 )
 from ._core import ridge
-from ._core.estimator import Model, label_classes
+from ._core.estimator import Model
 from ._core.migrations import upgrade_fitted
 from ._core.networks import FirstLayer, Link, Network, Standardize
-from ._core.provenance import describe_setting, find_device
+from ._core.provenance import find_device
+from partial_learning._core.storage import (
+    FORMAT,
+    TORCH_LAYERS,
+    VERSION,
+    Node,
+    NotSaved,
+    checksum,
+    stored_attributes,
+    stored_layer,
+    stored_name,
+)
 from ._core.suspects import Suspects
-from ._utils.atomic import replacing
-from ._utils.checks import check_choice
 from .history import History
 
-# %% ../nbs/library/saving.ipynb #3a2e0102
-@dataclass(frozen=True)
-class _NotSaved:
-    """Stands in for an argument that only training needs, and that a file cannot hold."""
-
-    argument: str
-    name: str
-
-    def __repr__(self) -> str:
-        return f"<{self.name}, which was not saved>"
-
-    def __call__(self, *_: Any) -> NoReturn:
-        raise ValueError(
-            f"{self.argument} was {self.name}, but a saved model holds no code. To fit again, first pass it "
-            f"to set_params({self.argument}=...)."
-        )
-
 # %% ../nbs/library/saving.ipynb #6a0edf1a
-_FORMAT, _VERSION = "partial_learning.Model", 1
-
 _ESTIMATORS: dict[str, type[Model]] = {
     "NegativeMode": missing.NegativeMode,
     "PosWeight": risks.PosWeight,
@@ -92,141 +79,19 @@ _ESTIMATORS: dict[str, type[Model]] = {
     "CCMN": ccmn.CCMN,
     "AutoLearner": auto.AutoLearner,
 }
-_RECORDS: dict[str, type[Any]] = {  # dataclasses and named tuples, stored field by field
-    "history": History,
-    "suspects": Suspects,
-    "decay": papg.Decay,
-    "calibration": ranking.Calibration,
-    "row scaling": ridge.Scaling,
-    "expert": ridge.Expert,
-    "not saved": _NotSaved,
+_RECORDS: dict[str, type[Any]] = {
+    stored_name(kind): kind
+    for kind in (History, Suspects, papg.Decay, ranking.Calibration, ridge.Scaling, ridge.Expert, NotSaved)
 }
-_LAYERS: dict[str, tuple[type[nn.Module], tuple[str, ...]]] = {  # each with the attributes that define it
-    "network": (Network, ("link", "is_built_in", "prepare", "model")),
-    "scaling": (Standardize, ("centres", "shift", "scale")),
-    "first layer": (FirstLayer, ("in_features", "out_features", "weight", "bias", "bias_gain")),
-    "duels": (particle._Duels, ("n_labels", "margins", "pairs", "worth")),
-    "linear": (nn.Linear, ("in_features", "out_features", "weight", "bias")),
-    "relu": (nn.ReLU, ("inplace",)),
-    "dropout": (nn.Dropout, ("p", "inplace")),
-    "identity": (nn.Identity, ()),
+_LAYERS: dict[str, type[nn.Module]] = {
+    stored_layer(kind)[0]: kind
+    for kind in (Network, Standardize, FirstLayer, particle.PairwiseClassifiers, *TORCH_LAYERS)
 }
-_ATTRIBUTES = {  # of an estimator; any other is stored under its own name
-    "feature shape": "_shape",
-    "feature names": "_columns",
-    "suspects": "_suspects",
-    "cut": "_cut",
-    "calibration": "_calibration",
-    "is calibrated": "_is_calibrated",
-    "log-odds by votes": "_log_odds",
-    "row scaling": "_scaling",
-    "panel": "_panel",
-    "rival weight": "_rival",
-    "bias": "_bias",
-    "tally": "_tally",
-    "network centre": "_centre",
-    "network factor": "_factor",
-}
-
-# %% ../nbs/library/saving.ipynb #62137e75
-_Node = dict[str, Any]
-
-
-@dataclass
-class _Writer:
-    """Turns values into JSON, and collects their arrays."""
-
-    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
-    needs: dict[str, str] = field(default_factory=dict)  # argument of `load_model` -> the name of what it was
-
-    def write(self, value: Any) -> Any:
-        if isinstance(value, np.number | np.bool_):
-            return {"kind": "number", "dtype": value.dtype.name, "value": self.write(value.item())}
-        if isinstance(value, float) and not math.isfinite(value):
-            return {"kind": "float", "value": repr(value)}
-        if value is None or isinstance(value, bool | int | float | str):
-            return value
-        if type(value) is list:
-            return [self.write(part) for part in value]
-        if type(value) is tuple:
-            return {"kind": "tuple", "parts": self.write(list(value))}
-        if isinstance(value, Mapping):
-            return {"kind": "dict", "pairs": [self.write(list(pair)) for pair in value.items()]}
-        if isinstance(value, np.ndarray):
-            return self._array(value)
-        if isinstance(value, Tensor):
-            trainable = value.requires_grad if isinstance(value, nn.Parameter) else None
-            return self._node("tensor", values=value.numpy(force=True), trainable=trainable)
-        if isinstance(value, torch.device):
-            return str(value)
-        if sparse.issparse(value):
-            rows = sparse.csr_array(value)
-            return self._node("sparse", parts=(rows.data, rows.indices, rows.indptr), shape=rows.shape)
-        if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
-            return self._pandas(value)
-        return self._layer(value) if isinstance(value, nn.Module) else self._record(value)
-
-    def _node(self, kind: str, **parts: Any) -> _Node:
-        return {"kind": kind} | {name: self.write(part) for name, part in parts.items()}
-
-    def _array(self, array: NDArray[Any]) -> _Node:
-        if array.dtype.kind in "OU":
-            kind = "objects" if array.dtype == object else "texts"
-            return self._node(kind, values=array.ravel().tolist(), shape=array.shape)
-        if array.dtype.kind not in "biuf":
-            raise TypeError(f"an array of {array.dtype}")
-        by_column = array.ndim == 2 and 0 < array.strides[0] < array.strides[1]
-        name = str(len(self.arrays))
-        self.arrays[name] = np.asarray(array.T if by_column else array, array.dtype.newbyteorder("="), "C")
-        return {"kind": "array", "tensor": name, "transposed": by_column}
-
-    def _pandas(self, value: Any) -> _Node:
-        if isinstance(value, pd.DataFrame):
-            data = [column.reset_index(drop=True) for _, column in value.items()]
-            return self._node("table", data=data, index=value.index, columns=value.columns)
-        if isinstance(value, pd.RangeIndex):
-            return self._node("range", bounds=(value.start, value.stop, value.step), name=value.name)
-        if isinstance(value, pd.MultiIndex):
-            return self._node("levels", tuples=value.to_list(), names=list(value.names))
-        if not isinstance(value.dtype, np.dtype | pd.StringDtype):
-            raise TypeError(f"a column of dtype {value.dtype}")
-        parts = {"values": value.to_numpy(), "dtype": str(value.dtype), "name": value.name}
-        if isinstance(value, pd.Index):
-            return self._node("index", **parts)
-        return self._node("series", **parts, index=value.index)
-
-    def _record(self, value: Any) -> _Node:
-        for stored, kind in _RECORDS.items():
-            if type(value) is kind:
-                names = [each.name for each in fields(kind)] if is_dataclass(kind) else kind._fields
-                parts = {name: self.write(getattr(value, name)) for name in names}
-                return {"kind": "record", "class": stored, "fields": parts}
-        raise TypeError(f"a {type(value).__name__}")
-
-    def _layer(self, layer: nn.Module) -> _Node:
-        if type(layer) is nn.Sequential:
-            return self._node("sequence", layers=list(layer))
-        own = {}
-        if isinstance(layer, Network) and not layer.is_built_in:
-            own["model"] = self.own("model", layer.model, trained=True)
-        if isinstance(layer, Network) and layer.link is not None:
-            own["link"] = self.own("link", layer.link, trained=True)
-        for stored, (kind, names) in _LAYERS.items():
-            if type(layer) is kind:
-                parts = {name: own.get(name) or self.write(getattr(layer, name)) for name in names}
-                return {"kind": "layer", "class": stored, "fields": parts}
-        raise TypeError(f"a {type(layer).__name__}")
-
-    def own(self, argument: str, value: Any, trained: bool = False) -> _Node:
-        """A reference to the user's own code, which `load_model` receives under this name."""
-        self.needs[argument] = str(describe_setting(value))
-        weights = value.state_dict() if trained and isinstance(value, nn.Module) else {}
-        return self._node("own", argument=argument, weights=weights)
 
 # %% ../nbs/library/saving.ipynb #85a5b97f
 @dataclass
 class _Reader:
-    """Rebuilds what `_Writer` wrote."""
+    """Rebuilds what `Writer` wrote."""
 
     arrays: Mapping[str, NDArray[Any]]
     given: Mapping[str, Any]  # the user's own code, by argument
@@ -290,10 +155,10 @@ def _build_record(stored: str, parts: dict[str, Any]) -> Any:
 
 
 def _build_layer(stored: str, parts: dict[str, Any]) -> nn.Module:
-    kind, names = _LAYERS[stored]
+    kind = _LAYERS[stored]
     layer = kind.__new__(kind)  # its constructor would train it, or draw random weights
     nn.Module.__init__(layer)
-    for name in names:
+    for name in stored_layer(kind)[1]:
         if type(parts[name]) is Tensor:
             layer.register_buffer(name, parts[name])
         else:
@@ -316,26 +181,7 @@ def _fill(argument: str, given: Any, weights: dict[str, Any]) -> Any:
     return module.eval()
 
 # %% ../nbs/library/saving.ipynb #8ecd3a5f
-def _checksum(metadata: Mapping[str, str], arrays: Mapping[str, NDArray[Any]]) -> str:
-    digest = hashlib.sha256(json.dumps([metadata[key] for key in ("format", "version", "content")]).encode())
-    for name, array in sorted(arrays.items()):
-        digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())
-        digest.update(array.tobytes())
-    return digest.hexdigest()
-
-
-def _write_file(path: Path, content: _Node, arrays: dict[str, NDArray[Any]], overwrite: bool) -> None:
-    metadata = {"format": _FORMAT, "version": str(_VERSION), "content": json.dumps(content, allow_nan=False)}
-    packed = safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(metadata, arrays)})
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Name a file, such as {path / 'model.safetensors'}.")
-    with replacing(path) as file:
-        file.write(packed)
-        if os.path.lexists(path) and not overwrite:  # asked last, since the file may have appeared meanwhile
-            raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
-
-
-def _read_file(path: Path) -> tuple[_Node, dict[str, NDArray[Any]]]:
+def _read_file(path: Path) -> tuple[Node, dict[str, NDArray[Any]]]:
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Name the file that model.save wrote.")
     path.open("rb").close()  # for the system's own error, if the file is absent or may not be read
@@ -343,82 +189,21 @@ def _read_file(path: Path) -> tuple[_Node, dict[str, NDArray[Any]]]:
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
-            version = int(metadata["version"]) if metadata.get("format") == _FORMAT else None
-            names = file.keys() if version is not None and version <= _VERSION else []
+            version = int(metadata["version"]) if metadata.get("format") == FORMAT else None
+            names = file.keys() if version is not None and version <= VERSION else []
             arrays = {name: np.array(file.get_tensor(name)) for name in names}
     except (SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
         raise ValueError(damaged) from error
     if version is None:
         raise ValueError(f"{path} holds tensors, but is not a model that partial_learning saved with save().")
-    if version > _VERSION:
+    if version > VERSION:
         raise ValueError(
-            f"{path} is in format {version}, but this release reads formats up to {_VERSION}. Upgrade "
+            f"{path} is in format {version}, but this release reads formats up to {VERSION}. Upgrade "
             "partial_learning to open it."
         )
-    if "content" not in metadata or metadata.get("sha256") != _checksum(metadata, arrays):
+    if "content" not in metadata or metadata.get("sha256") != checksum(metadata, arrays):
         raise ValueError(damaged)
     return json.loads(metadata["content"]), arrays
-
-# %% ../nbs/library/saving.ipynb #b1a51bde
-def _with_dataset(model: Model, dataset: Any) -> dict[str, Any]:
-    """The fitted attributes that the training data adds or replaces."""
-    if not hasattr(dataset, "label_names"):
-        raise TypeError(f"dataset must be the Dataset that was trained on, not a {type(dataset).__name__}.")
-    names, known = [str(name) for name in dataset.label_names], model.label_names_
-    if len(names) != len(known) or known not in (names, [str(j) for j in range(len(known))]):
-        raise ValueError(
-            f"dataset has the {len(names)} labels {names[:5]}, but the model was fitted on the {len(known)} "
-            f"labels {known[:5]}. Pass the data set that it was fitted on."
-        )
-    history = replace(model.history_, label_names=[names[j] for j in model.history_.labels])
-    added = {"label_names_": names, "history_": history}
-    if (preprocessing := getattr(dataset, "preprocessing", None)) is None:
-        return added
-    if (width := dataset.X.shape[1]) != getattr(model, "n_features_in_", width):
-        raise ValueError(
-            f"dataset has {width} features, but the model was fitted on {model.n_features_in_}. Pass the "
-            "data set that it was fitted on."
-        )
-    return added | {"preprocessing_": preprocessing}
-
-
-def _write_setting(writer: _Writer, argument: str, value: Any) -> Any:
-    if argument in ("model", "link") and callable(value):
-        return writer.own(argument, value)
-    is_code = callable(value) and type(value) not in _RECORDS.values()
-    if is_code or isinstance(value, np.random.Generator | np.random.RandomState):
-        return writer.write(_NotSaved(argument, str(describe_setting(value))))
-    return writer.write(value)
-
-
-def save(model: Model, path: str | os.PathLike[str], dataset: Any, overwrite: bool) -> None:
-    check_choice("overwrite", overwrite, (True, False))
-    estimator = next((stored for stored, kind in _ESTIMATORS.items() if type(model) is kind), None)
-    if estimator is None:
-        raise TypeError(
-            f"{type(model).__name__} is not an estimator of partial_learning, so load_model could not "
-            "rebuild it. Keep it with pickle or joblib."
-        )
-    arguments = model.get_params(deep=False)
-    state = vars(model) | ({} if dataset is None else _with_dataset(model, dataset))
-    state.pop("_metadata_request", None)  # scikit-learn's wiring of a pipeline
-    if (preprocessing := state.pop("preprocessing_")) is not None:
-        preprocessing = preprocessing.state()
-    writer, stored_as = _Writer(), {name: stored for stored, name in _ATTRIBUTES.items()}
-    content: _Node = {"release": __version__, "estimator": estimator, "arguments": {}, "fitted": {}}
-    for name, value in state.items():
-        try:
-            if name.removesuffix("_") in arguments:  # an argument, or what the fit made of it
-                node = _write_setting(writer, name.removesuffix("_"), value)
-            else:
-                node = writer.write(value)
-        except TypeError as error:
-            raise TypeError(
-                f"{name} cannot be saved: it holds {error}. Use plain numbers, text, lists or arrays."
-            ) from error
-        content["arguments" if name in arguments else "fitted"][stored_as.get(name, name)] = node
-    content |= {"preprocessing": writer.write(preprocessing), "needs": writer.needs}
-    _write_file(Path(path), content, writer.arrays, overwrite)
 
 # %% ../nbs/library/saving.ipynb #6c08429c
 def _check_given(path: Path, needs: Mapping[str, str], given: Mapping[str, Any]) -> None:
@@ -434,15 +219,15 @@ def _check_given(path: Path, needs: Mapping[str, str], given: Mapping[str, Any])
             )
 
 
-def _rebuild(content: _Node, reader: _Reader) -> Model:
+def _rebuild(content: Node, reader: _Reader) -> Model:
     kind = _ESTIMATORS[content["estimator"]]
     estimator = kind(**{name: reader.read(node) for name, node in content["arguments"].items()})
-    for stored, node in upgrade_fitted(content["fitted"]).items():
-        name = _ATTRIBUTES.get(stored, stored)
+    fitted = {stored: reader.read(node) for stored, node in content["fitted"].items()}
+    for stored, value in upgrade_fitted(fitted).items():
+        name = stored_attributes(kind).get(stored, stored)
         if name.startswith("__") or callable(member := getattr(kind, name, None)) or type(member) is property:
             raise KeyError(name)
-        setattr(estimator, name, reader.read(node))
-    estimator.classes_ = label_classes(len(estimator.classes_))  # an older file holds integers
+        setattr(estimator, name, value)
     estimator.preprocessing_ = None
     if content["preprocessing"] is not None:
         from partial_learning.reading._preprocessing import Preprocessing

@@ -7,18 +7,26 @@ __all__ = ['PMLNI', 'PMLLRS', 'FPML']
 
 # %% ../nbs/09_structure.ipynb #84508603
 import math
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
+from sklearn.exceptions import ConvergenceWarning
 from torch import nn
 
-from ._core.solvers import Design, Matrix, Problem, Solver, linear_layer
-from ._utils.checks import Seed, check_number
-from .ranking import calibrate
+from ._core.estimator import NetworkModel
+from ._core.inputs import is_dataset
+from ._core.networks import Network
+from ._core.solvers import Design, Matrix, Problem, linear_layer, whole_matrix
+from ._utils.checks import Seed, check_choice, check_mask, check_number
+from .history import History, add_epoch
+from .metrics import average_precision
+from .ranking import Calibration, calibrate
 
 # %% ../nbs/09_structure.ipynb #f0b8b0c4
 def _soft(A: Matrix, threshold: float) -> Matrix:
@@ -76,6 +84,80 @@ def _identify_noise(
     for new, objective in _accelerate(step, old):
         yield tuple(new), {"objective": objective, "change": _change(new, old)}
         old = new
+
+# %% ../nbs/09_structure.ipynb #6b111f04
+class Solver(NetworkModel):
+    """The base of the estimators that work on whole matrices, on the CPU."""
+
+    max_rounds: int
+    tolerance: float
+    standardize: bool | str
+    random_state: Seed = 0  # an argument only of a solver that draws random numbers
+    batch_size = 1024  # how many rows are scaled or scored at once
+    _setting = "candidates"
+    _calibration: Calibration
+    __stored_attributes__: ClassVar = {"calibration": "_calibration"}
+    __metadata_request__fit: ClassVar = {"verified": True}  # for scikit-learn's metadata routing
+
+    def _refuse_dataset(self, X: Any) -> None:
+        if is_dataset(X):
+            raise TypeError(
+                f"{type(self).__name__} needs all of X as one matrix, but got a {type(X).__name__}. Pass an "
+                "array of features, or use PMLMD or CCMN, which read a torch Dataset in batches."
+            )
+
+    @contextmanager
+    def _solving(self, X: Any, S: Any, verified: Any, Y_true: Any) -> Iterator[Problem]:
+        """Check everything and scale the features. The block must set `network_`."""
+        check_number("max_rounds", self.max_rounds, 1, whole=True)
+        check_number("tolerance", self.tolerance, 0)
+        check_choice("standardize", self.standardize, ("auto", True, False))
+        self._refuse_dataset(X)
+        checked = self._checked(X, S, Y_true, verified, self.batch_size)
+        n_rows, n_labels = checked.labels.shape
+        if n_labels < 2:
+            raise ValueError(f"{type(self).__name__} compares labels, so S needs at least two; it has one.")
+        mask = np.zeros(n_rows, bool) if verified is None else check_mask(verified, n_rows)
+        with self._building(checked, mask) as self._interrupt:
+            prepare = Network("linear", checked.data, n_labels, self.standardize).prepare
+            features, labels = whole_matrix(checked.data, prepare), checked.labels.astype(np.float64)
+            yield Problem(features, labels, mask, prepare, checked.history)
+            del self._interrupt
+
+    def _run(self, rounds: Iterator[Any], history: History) -> Any:
+        """Follow a solver until its change is within the tolerance, and return its last state.
+
+        Each round yields the state, and a dictionary of values to record that includes "change".
+        """
+        for number in range(1, self.max_rounds + 1):
+            state, values = next(rounds)
+            add_epoch(history, number, values)
+            self._interrupt.kept = f"round {number}"
+            if self._interrupt.requested or (self.tolerance and values["change"] <= self.tolerance):
+                break
+        if values["change"] > self.tolerance > 0 and not self._interrupt.requested:
+            warnings.warn(
+                f"{type(self).__name__} stopped after max_rounds={self.max_rounds} while still changing by "
+                f"{values['change']:.1e} a round. Raise max_rounds or tolerance.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        self.n_rounds_ = history.best_epoch = number
+        return state
+
+    def _logits(self, X: Any) -> Matrix:
+        self._refuse_dataset(X)
+        return super()._logits(X)
+
+    def decision_function(self, X: Any) -> Matrix:
+        """Calibrated log-odds, (n_rows, n_labels), ordered within each row as the solver's scores are."""
+        scores = self._logits(X)
+        return self._calibration(scores)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Average precision against `y`, which must hold true labels: see `VerifiedKFold`."""
+        labels = self._labels_to_score(X, y, sample_weight)
+        return average_precision(labels, self.decision_function(X), sample_weight=sample_weight)
 
 # %% ../nbs/09_structure.ipynb #db98c2df
 class _LinearSolver(Solver):

@@ -30,8 +30,9 @@ from toy import GPU, X, needs_cuda
 
 import partial_learning
 from partial_learning import Dataset, NegativeMode, load_model, saving
-from partial_learning._core import inputs
+from partial_learning._core import inputs, storage
 from partial_learning._core.estimator import Model
+from partial_learning.missing import LossEstimator
 from partial_learning.reading import read_dataset
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -74,7 +75,7 @@ def rewrite(path, change):
     """Edit a file's content, and give it the checksum to match."""
     content, arrays = saving._read_file(path)
     change(content)
-    saving._write_file(path, content, arrays, overwrite=True)
+    storage.write_file(path, content, arrays, overwrite=True)
 
 
 def assert_predicts_alike(loaded, model, features=X):
@@ -103,7 +104,7 @@ def test_no_public_estimator_is_left_out():
         for key, value in vars(import_module(f"partial_learning.{name}")).items()
         if inspect.isclass(value) and issubclass(value, Model) and hasattr(value, "fit") and key[0] != "_"
     }
-    assert found == set(saving._ESTIMATORS.values())
+    assert found - {LossEstimator} == set(saving._ESTIMATORS.values())
 
 
 def test_sparse_features_column_names_and_array_arguments(path, monkeypatch):
@@ -122,6 +123,8 @@ def test_sparse_features_column_names_and_array_arguments(path, monkeypatch):
 
 @dataclass(frozen=True)
 class Record:
+    __stored_as__ = "test"
+
     values: list
     count: int = field(init=False, default=0)
 
@@ -302,9 +305,9 @@ def test_foreign_files_are_refused(small, path):
 
 def test_a_newer_format_asks_for_an_upgrade(small, path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(saving, "_VERSION", saving._VERSION + 1)
+        patch.setattr(storage, "VERSION", storage.VERSION + 1)
         small.save(path)
-    with pytest.raises(ValueError, match=f"format {saving._VERSION + 1}.*Upgrade"):
+    with pytest.raises(ValueError, match=f"format {storage.VERSION + 1}.*Upgrade"):
         load_model(path)
 
 
@@ -369,8 +372,8 @@ FIXTURES = {  # an estimator and its settings; None is the model of a table, wit
     "table": None,
 }
 ADVICE = (
-    "Models that users have saved would no longer load whole. Do not write this fixture again. In "
-    "nbs/library/saving.ipynb, point the stored name at the new one, or raise _VERSION and add a migration."
+    "Models that users have saved would no longer load whole. Do not write this fixture again. Keep the "
+    "stored names that the classes declare, or raise storage.VERSION and add a migration."
 )
 
 
@@ -418,7 +421,8 @@ def test_a_file_of_the_first_format_opens_whole(kind, path, tmp_path):
 def test_the_fixtures_cover_every_stored_name():
     text = "".join(json.dumps(saving._read_file(fixture_path(kind))[0]) for kind in FIXTURES)
     wanted = [f'"class": "{name}"' for name in saving._RECORDS | saving._LAYERS]
-    wanted += [f'"{name}": ' for name in saving._ATTRIBUTES]
+    estimators = saving._ESTIMATORS.values()
+    wanted += [f'"{name}": ' for kind in estimators for name in storage.stored_attributes(kind)]
     assert not [name for name in wanted if name not in text], "Add a line to FIXTURES, and run this file."
 
 

@@ -25,4 +25,6 @@ def upgrade_fitted(stored: dict[str, Any]) -> dict[str, Any]:
     stored = dict(stored)
     if "chosen shift" in stored:
         stored["best_threshold_"] = float(expit(stored["cut"] + stored.pop("chosen shift")))
+    if len(stored["classes_"]) <= 2:
+        stored["classes_"] = stored["classes_"].astype(object)
     return stored

@@ -37,6 +37,8 @@ def flatten_rows(inputs: Any) -> Tensor:
 class Standardize(nn.Module):
     """Shifts and scales each feature by statistics of the training rows."""
 
+    __stored_as__, __stored_fields__ = "scaling", ("centres", "shift", "scale")
+
     shift: Tensor
     scale: Tensor
 
@@ -65,6 +67,9 @@ class Standardize(nn.Module):
 # %% ../../nbs/library/core/networks.ipynb #ca6f7920
 class FirstLayer(nn.Linear):
     """A linear layer that flattens pictures and multiplies sparse batches as they are."""
+
+    __stored_as__ = "first layer"
+    __stored_fields__ = ("in_features", "out_features", "weight", "bias", "bias_gain")
 
     bias_gain = 1.0  # the value of the constant feature whose weight is the bias
 
@@ -163,6 +168,8 @@ Link = Callable[[Tensor], Tensor]
 
 class Network(nn.Module):
     """Maps a batch of raw inputs to (rows, labels) log-odds."""
+
+    __stored_as__, __stored_fields__ = "network", ("link", "is_built_in", "prepare", "model")
 
     def __init__(
         self,

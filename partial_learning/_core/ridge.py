@@ -27,6 +27,8 @@ Rows = Any  # a float32 array or CSR array, (n_rows, n_features)
 class Scaling(NamedTuple):
     """Brings rows to the units that the experts expect."""
 
+    __stored_as__ = "row scaling"
+
     shift: Floats
     scale: Floats
     radius: float = 1.0
@@ -70,6 +72,8 @@ def kernel(A: Rows, B: Rows, gamma: float) -> Floats:
 
 class Expert(NamedTuple):
     """A fitted ridge regression."""
+
+    __stored_as__ = "expert"
 
     gamma: float
     basis: Rows | None  # the rows that it compares a new row with; None for a linear expert

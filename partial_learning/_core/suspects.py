@@ -24,6 +24,8 @@ PROBLEMS = {"missing": "probably missing", "candidates": "probably false"}
 class Suspects(NamedTuple):
     """The most suspect entries, in order."""
 
+    __stored_as__ = "suspects"
+
     rows: NDArray[np.int64]
     labels: NDArray[np.int64]
     scores: NDArray[np.float64]  # from 0 to 1, descending

@@ -26,7 +26,7 @@ from tqdm import tqdm
 from .inputs import Indices, Inputs
 from .networks import Network
 from .._utils.interrupts import Interrupt
-from ..history import History
+from ..history import History, add_epoch, add_frame
 
 # %% ../../nbs/library/core/training.ipynb #ad3d39d1
 @contextmanager
@@ -197,13 +197,13 @@ class Recorder:
     def frame(self, epoch: int, tables: dict[str, Tensor]) -> None:
         rows, labels = self.history.rows, self.history.labels
         if tables:
-            self.history._add_frame(
-                epoch, {name: t[rows][:, labels].cpu().numpy() for name, t in tables.items()}
+            add_frame(
+                self.history, epoch, {name: t[rows][:, labels].cpu().numpy() for name, t in tables.items()}
             )
 
     def epoch(self, epoch: int, learner: Learner, values: dict[str, float]) -> None:
         values = values | learner.describe()
-        self.history._add_epoch(epoch, values if self.truth is None else values | learner.monitor(self.truth))
+        add_epoch(self.history, epoch, values if self.truth is None else values | learner.monitor(self.truth))
         self.frame(epoch, learner.tables())
 
     def rewrite(self, values: Sequence[dict[str, float]]) -> None:
@@ -212,7 +212,7 @@ class Recorder:
         history.curves, history.frame_epochs = {}, history.frame_epochs[:before_training]
         history.frames = {name: frames[:1] for name, frames in history.frames.items() if before_training}
         for epoch, row in enumerate(values, 1):
-            history._add_epoch(epoch, row)
+            add_epoch(history, epoch, row)
 
 # %% ../../nbs/library/core/training.ipynb #483dacde
 L = TypeVar("L", bound=Learner)

@@ -11,7 +11,7 @@ from every_estimator import MISSING, fit, make
 from sklearn.model_selection import GridSearchCV
 from toy import X
 
-from partial_learning import History, load_model, panel, plots
+from partial_learning import load_model, panel, plots, structure
 from partial_learning._cli import demo
 from partial_learning._core import training
 from partial_learning.experiments._runner import Result, Run, Store, Sweep
@@ -122,7 +122,7 @@ def test_the_history_of_a_kept_rehearsal_can_be_drawn(name, at, plot, press):
 @pytest.mark.parametrize("name", ["PMLNI", "PMLLRS", "FPML", "PARVLS", "PARMAP"])
 def test_a_solver_keeps_its_latest_round(name, press):
     expected = fit(name, max_rounds=3)
-    press(at=3, owner=History, function="_add_epoch")
+    press(at=3, owner=structure, function="add_epoch")
     model = interrupted(name, "round 3", max_rounds=100, tolerance=1e-12)
     np.testing.assert_array_equal(model.decision_function(X), expected.decision_function(X))
     assert vars(model).keys() == vars(expected).keys()

@@ -137,10 +137,11 @@ def test_one_label_can_be_calibrated():
 @pytest.mark.parametrize("older", [False, True])
 def test_scorers_with_a_stored_model_of_few_labels(count, older, tmp_path):
     model = make("NegativeMode")[0].fit(X, Y[:, :count])
+    unpickled = pickle.loads(pickle.dumps(model))
     if older:
         model.classes_ = np.arange(2)  # as release 0.1 stores it
     model.save(tmp_path / "model.safetensors")
-    for loaded in (load_model(tmp_path / "model.safetensors"), pickle.loads(pickle.dumps(model))):
+    for loaded in (load_model(tmp_path / "model.safetensors"), unpickled):
         assert_scorers_see_every_label(loaded, Y[:, :count])
 
 

@@ -20,7 +20,7 @@ from toy import GPU, VERIFIED, Documents, X, Y, needs_cuda
 from partial_learning import History, VerifiedKFold, add_candidates
 from partial_learning._core import inputs, solvers
 from partial_learning.ccmn import CCMN
-from partial_learning.particle import PARMAP, PARVLS, _Duels
+from partial_learning.particle import PARMAP, PARVLS, PairwiseClassifiers
 from partial_learning.structure import FPML, PMLLRS, PMLNI
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -218,7 +218,7 @@ def test_credible_labels_are_some_of_the_candidates(settings):
 
 def test_each_duel_gives_one_vote_unless_a_side_is_empty():
     def votes(wins, loses):
-        return _Duels(X, wins, loses, C=1, weighted=False)(torch.tensor(X)).numpy()
+        return PairwiseClassifiers(X, wins, loses, C=1, weighted=False)(torch.tensor(X)).numpy()
 
     assert (votes(Y > 0, S == 0).sum(axis=1) == 6).all()
     without_first = votes((Y > 0) & (np.arange(4) > 0), S == 0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from partial_learning import History, widgets
+from partial_learning.history import add_epoch, add_frame
 
 HOSTILE = [
     "</script><b>x",
@@ -37,10 +38,10 @@ def papg_history(epochs=12, n=30, q=6, known=True, seed=0):
         right, wrong = rng.integers(5000, size=2)
         values = {name: rng.random() for name in shares + known * ["precision", "recall", "f1"]}
         values |= {"enhanced": right + wrong, "critic_loss": np.nan}
-        history._add_epoch(
-            epoch, values | ({"enhanced_right": right, "enhanced_wrong": wrong} if known else {})
+        add_epoch(
+            history, epoch, values | ({"enhanced_right": right, "enhanced_wrong": wrong} if known else {})
         )
-        history._add_frame(epoch, {"policy": rng.random((n, q)), "enhanced": rng.random((n, q)) < 0.1})
+        add_frame(history, epoch, {"policy": rng.random((n, q)), "enhanced": rng.random((n, q)) < 0.1})
     history.best_epoch = (epochs + 1) // 2
     return history
 
@@ -49,11 +50,11 @@ def pmlmd_history(epochs=12, n=30, q=7, known=True, names=None, noise=0.5):
     rng = np.random.default_rng(1)
     truth = labelled_pictures(n, q)[1]
     history = _history("PMLMD", truth | (rng.random((n, q)) < noise), truth if known else None, names)
-    history._add_frame(0, {"confidence": history.observed})
+    add_frame(history, 0, {"confidence": history.observed})
     for epoch in range(1, epochs + 1):
         curves = ["mean_confidence"] + known * ["confidence_true", "confidence_false"]
-        history._add_epoch(epoch, {name: rng.random() for name in curves})
-        history._add_frame(epoch, {"confidence": history.observed * rng.random((n, q))})
+        add_epoch(history, epoch, {name: rng.random() for name in curves})
+        add_frame(history, epoch, {"confidence": history.observed * rng.random((n, q))})
     return history
 
 
