@@ -23,13 +23,10 @@ website:
         contents: "1[1-9]*_*.ipynb"
       - section: Guides
         contents: guides/*.ipynb
+      - section: Library
+        contents: [] # filled from LIBRARY_PAGES, in nbs/library/course/notebooks.ipynb
       - section: Reference
-        contents:
-          - reference.ipynb
-          - notation.ipynb
-          - bibliography.ipynb
-          - section: Plumbing
-            contents: "library/**/*.ipynb"
+        contents: [reference.ipynb, notation.ipynb, bibliography.ipynb]
 
 format:
   html:

@@ -32,7 +32,7 @@ exec "$@"
 """
 
 
-def run(command: list, failure: str, cwd: Path = ROOT) -> None:
+def run(command: list[str | Path], failure: str, cwd: Path = ROOT) -> None:
     if subprocess.run(list(map(str, command)), cwd=cwd, check=False).returncode:
         sys.exit(failure)
 
@@ -44,7 +44,7 @@ def quarto_on_path() -> bool:
     return tuple(map(int, re.findall(r"\d+", printed)[:2])) >= OLDEST_QUARTO
 
 
-def set_up_quarto() -> list:
+def set_up_quarto() -> list[str | Path]:
     """What to put before a command so that it finds Quarto."""
     prefix = TOOLS / "quarto"
     finished = prefix / f"installed-{QUARTO}"
@@ -92,26 +92,26 @@ def set_up_packages() -> None:
 
 
 def stage(top: Path, chosen: list[str]) -> Path:
-    """Copy what Quarto needs under `top`, with the notebooks processed as `[tool.nbdev]` says."""
+    """Copy what Quarto needs under `top`: the published notebooks as pages, the decks and the theme."""
     import yaml
-    from nbdev.processors import FilterDefaults
-    from nbdev.serve_drv import exec_nb
 
-    from partial_learning._course.docproc import deck
+    from partial_learning._course.notebooks import LIBRARY_PAGES, published_files
+    from website.pages import write_page
+    from website.slides import deck
 
-    shutil.copy(ROOT / "_quarto.yml", top)
+    settings = yaml.safe_load((ROOT / "_quarto.yml").read_text(encoding="utf-8"))
+    sidebar = settings["website"]["sidebar"]
+    (library,) = (part for part in sidebar["contents"] if part.get("section") == "Library")
+    library["contents"] = list(LIBRARY_PAGES)
     if chosen:  # Quarto fails on a section of the sidebar that matches no file
-        settings = yaml.safe_load((top / "_quarto.yml").read_text(encoding="utf-8"))
-        settings["website"]["sidebar"]["contents"] = chosen
-        (top / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-    project = shutil.copytree(ROOT / "nbs", top / "nbs", ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    for copy in sorted(project.rglob("*.ipynb")):
-        if chosen and copy.relative_to(project).as_posix() not in chosen:
-            copy.unlink()
-            continue
-        if slides := deck(copy):
-            copy.with_name(f"{copy.stem}-slides.qmd").write_text(slides, encoding="utf-8")
-        exec_nb(ROOT / copy.relative_to(top), copy, FilterDefaults)
+        sidebar["contents"] = chosen
+    (top / "_quarto.yml").write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
+    project = top / "nbs"
+    shutil.copytree(ROOT / "nbs", project, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.ipynb"))
+    for name in chosen or [name for name in published_files(ROOT / "nbs") if name.endswith(".ipynb")]:
+        write_page(ROOT / "nbs" / name, project / name)
+        if slides := deck(ROOT / "nbs" / name):
+            (project / name.replace(".ipynb", "-slides.qmd")).write_text(slides, encoding="utf-8")
     for package, (_, patterns) in PACKAGES.items():
         folder = TOOLS / "node_modules" / package
         for file in (file for pattern in patterns for file in folder.glob(pattern)):
@@ -125,8 +125,9 @@ def stage(top: Path, chosen: list[str]) -> Path:
 
 def add_downloads(site: Path, chosen: list[str]) -> None:
     """The student notebooks that the lessons' pages offer, and the whole edition as one archive."""
-    from partial_learning._course.editions import Edition, write_files, zipped
+    from partial_learning._course.editions import Edition, write_files
     from partial_learning._course.lesson_format import is_lesson
+    from partial_learning._course.wheel import zipped
 
     edition = Edition(solved=False, source=ROOT / "nbs")
     files = {name: edition.content(name) for name in filter(is_lesson, chosen or edition.places)}

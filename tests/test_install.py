@@ -17,7 +17,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from partial_learning._course.editions import WHEEL, Edition
+from partial_learning._course.editions import Edition
+from partial_learning._course.wheel import WHEEL
 
 ROOT = Path(__file__).parents[1]
 pytestmark = [
@@ -120,7 +121,7 @@ def test_the_course_is_written_as_from_the_checkout_with_a_wheel_that_installs(i
         "--no-compile",
     ]
     run(*pip, "--target", "colab", tmp_path / "lessons" / WHEEL, cwd=tmp_path)
-    code = "import partial_learning.exercises as module; print(module.__file__)"
+    code = "from partial_learning import widgets as w; w.meta_step().save_html('a.html'); print(w.__file__)"
     assert Path(run(installed / "python", "-c", code, cwd=tmp_path / "colab").strip()).is_relative_to(
         tmp_path
     )

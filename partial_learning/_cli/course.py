@@ -6,12 +6,27 @@
 __all__ = ['run_course']
 
 # %% ../../nbs/library/cli/course.ipynb #297a88de
+import shutil
 from pathlib import Path
 
-from .._course.editions import Edition, fill_data, write_files
+from .._course.editions import Edition, write_files
 from .._course.machine_check import check_machine
 
 # %% ../../nbs/library/cli/course.ipynb #07bdf042
+def _fill_data(folder: Path) -> None:
+    """Copy every benchmark's files into `folder`, and download those that are not on disk."""
+    from partial_learning.datasets._downloads import DATA_VARIABLE, fetch
+    from partial_learning.datasets._registry import FILES
+
+    for name, files in FILES.items():
+        missing = [file for file in files if not file.matches(folder / file.name)]
+        for file, path in zip(missing, fetch(*missing), strict=True):
+            (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / file.name)
+        print(f"  {name}", flush=True)
+    print(f"To use them without a network, set {DATA_VARIABLE} to {folder.absolute()}, or to a copy.")
+
+
 def run_course(folder: Path | None, edition: str, with_data: bool, check: bool) -> int:
     """Do what `partial-learning course` was asked to, and return its exit status."""
     if folder is None and (with_data or not check):
@@ -35,5 +50,5 @@ def run_course(folder: Path | None, edition: str, with_data: bool, check: bool) 
             print("\n".join(f"  {name}" for name in kept))
         if with_data:
             print(f"Putting the real data sets in {folder / 'data'}:", flush=True)
-            fill_data(folder / "data")
+            _fill_data(folder / "data")
     return check_machine() if check else 0

@@ -8,11 +8,12 @@ __all__ = ['check_machine']
 # %% ../../nbs/library/course/machine_check.ipynb #297a88de
 import os
 import sys
+import tempfile
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from .editions import WHEEL
+from .wheel import WHEEL
 
 # %% ../../nbs/library/course/machine_check.ipynb #bc5e9084
 def _try_imports() -> None:
@@ -35,7 +36,8 @@ def _try_training() -> None:
 def _try_figures() -> None:
     from partial_learning.widgets import reward_explorer
 
-    reward_explorer()._still()
+    with tempfile.TemporaryDirectory() as folder:
+        reward_explorer().save_html(Path(folder, "figure.html"))
 
 
 def _try_files() -> None:

@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -17,15 +16,20 @@ from urllib.parse import unquote
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from wheel.wheelfile import WheelFile
 
 from partial_learning._cli.parser import main
-from partial_learning._course import editions as _course
+from partial_learning._course.conversion import COLAB_CELL
+from partial_learning._course.editions import Edition
 from partial_learning._course.lesson_format import read_cells
+from partial_learning._course.notebooks import LIBRARY_PAGES, files_under
+from partial_learning._course.public_names import public_names
+from partial_learning._course.wheel import WHEEL
 from partial_learning.datasets import _downloads, _registry
 
 NBS = Path(__file__).resolve().parents[2] / "nbs"
 LESSONS = sorted(path.name for path in NBS.glob("[0-9]*.ipynb"))
-RUNNABLE = [name for name in _course.Edition(solved=False).places if re.fullmatch(r"(?!api/).*\.ipynb", name)]
+RUNNABLE = [name for name in Edition(solved=False).places if re.fullmatch(r"(?!library/).*\.ipynb", name)]
 
 
 def in_ci(quick, names):
@@ -53,7 +57,7 @@ def assert_no_solution(path, name):
     public = "\n".join(
         cell.text for cell in cells if cell.role not in ("answer", "solution", "hidden", "slides")
     )
-    public += "\n".join(cell.starter for cell in cells if cell.role == "answer") + _course._COLAB
+    public += "\n".join(cell.starter for cell in cells if cell.role == "answer") + COLAB_CELL
     for cell in cells:
         if cell.role in ("answer", "solution", "slides") or (cell.role == "hidden" and cell.exercise):
             lines = [line.removeprefix("**Solution.**").strip() for line in cell.text.splitlines()]
@@ -70,7 +74,7 @@ def test_a_student_lesson_has_its_captions_and_no_solution(editions, name):
     path = editions / "student" / name
     assert_no_solution(path, name)
     text, shown = text_of(path), [cell for cell in read_cells(NBS / name) if cell.role == "body"]
-    assert read(path).cells[0].source == _course._COLAB
+    assert read(path).cells[0].source == COLAB_CELL
     assert all(cell.text in text for cell in shown if cell.is_code)
     assert len([cell for cell in read(path).cells if cell.id.endswith("-caption")]) >= sum(
         "fig-cap" in cell.directives for cell in shown
@@ -103,10 +107,7 @@ def test_notebooks_are_valid_and_plain_and_their_links_lead_somewhere(editions, 
 
 def test_the_pages_are_released_whole(editions):
     source, release = (editions / "instructor" / step / "pages" for step in ("source", "release"))
-    assert (
-        _course._files(release) == _course._files(source)
-        and (release / "library/core/training.ipynb").is_file()
-    )
+    assert files_under(release) == files_under(source) and (release / "library/core/training.ipynb").is_file()
 
 
 def test_no_student_notebook_uses_a_name_from_a_cell_that_was_left_out(editions):
@@ -115,24 +116,41 @@ def test_no_student_notebook_uses_a_name_from_a_cell_that_was_left_out(editions)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_wheel_of_an_edition_has_the_recordings_and_results_but_no_notebook(editions):
-    names = zipfile.ZipFile(editions / "student" / _course.WHEEL).namelist()
-    assert {"partial_learning/recorded/papg-00.npz", "partial_learning/measured/cifar10.csv"} <= set(names)
-    assert not [name for name in names if name.endswith((".ipynb", ".pyc"))]
+def test_an_edition_holds_only_the_published_library_pages_and_as_text(editions):
+    assert {f"library/{name}" for name in files_under(editions / "student/library")} == set(LIBRARY_PAGES)
+    for name in LIBRARY_PAGES:
+        assert {cell.cell_type for cell in read(editions / "student" / name).cells} == {"markdown"}
+
+
+def test_the_name_index_has_every_public_name_under_its_module(editions):
+    rows = re.findall(r"(?m)^\| \[?(\w+)\S* \| `(\S+)` \|", text_of(editions / "student/reference.ipynb"))
+    assert [f"{module}.{name}" for name, module in rows] == list(public_names())
+    assert ("load_dataset", "datasets") in rows
+
+
+def test_the_wheel_of_an_edition_has_the_whole_package_but_no_notebook(editions):
+    with WheelFile(editions / "student" / WHEEL) as wheel:
+        shipped = {name: wheel.read(name) for name in wheel.namelist()}  # reading checks RECORD's hashes
+    package = NBS.with_name("partial_learning")
+    assert {f"partial_learning/{name}" for name in files_under(package)} <= set(shipped)
+    assert {"partial_learning/recorded/papg-00.npz", "partial_learning/widgets/static/draw.js"} <= set(
+        shipped
+    )
+    assert not [name for name in shipped if name.endswith((".ipynb", ".pyc"))]
 
 
 def test_the_first_cell_installs_the_uploaded_wheel_on_colab_and_nothing_elsewhere(tmp_path, monkeypatch):
     colab, run = Mock(), Mock()
-    colab.files.upload.side_effect = (tmp_path / _course.WHEEL).touch
+    colab.files.upload.side_effect = (tmp_path / WHEEL).touch
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(subprocess, "run", run)
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    exec(_course._COLAB, {})  # noqa: S102
+    exec(COLAB_CELL, {})  # noqa: S102
     assert not run.called
     monkeypatch.setitem(sys.modules, "google", SimpleNamespace(colab=colab))
     monkeypatch.setitem(sys.modules, "google.colab", colab)
-    exec(_course._COLAB, {})  # noqa: S102
-    assert run.call_args.args[0][-1] == f"./{_course.WHEEL}"
+    exec(COLAB_CELL, {})  # noqa: S102
+    assert run.call_args.args[0][-1] == f"./{WHEEL}"
     assert colab.output.enable_custom_widget_manager.called
 
 
@@ -162,7 +180,7 @@ def test_a_wrong_folder_gets_a_message(editions, capsys):
 
 def test_with_data_fills_a_folder_that_serves_alone(tmp_path, monkeypatch, capsys):
     file = _downloads.PinnedFile("sets/toy.txt", "nowhere", hashlib.sha256(b"toy").hexdigest())
-    monkeypatch.setattr(_registry, "_FILES", {"toy": [file]})
+    monkeypatch.setattr(_registry, "FILES", {"toy": [file]})
     monkeypatch.delenv("PARTIAL_LEARNING_DATA", raising=False)
     monkeypatch.setenv("PARTIAL_LEARNING_CACHE", str(tmp_path / "cache"))
     command = ["course", str(tmp_path / "class"), "--with-data"]

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from partial_learning._course.lesson_format import problems, read_cells, read_slides
+from partial_learning._course.lesson_format import read_cells
+from website.lesson_checks import problems
+from website.slides import read_slides
 
 NBS = Path(__file__).resolve().parents[2] / "nbs"
 LESSONS = sorted(path.name for path in NBS.glob("[0-9]*.ipynb"))

@@ -4,7 +4,6 @@ import functools
 import importlib
 import inspect
 import json
-import pkgutil
 import re
 import threading
 import zipfile
@@ -21,12 +20,14 @@ from decks import FAULTS, slides
 from playwright.sync_api import expect
 
 import partial_learning
-from partial_learning._course.lesson_format import read_cells, read_slides
+from partial_learning._course.lesson_format import read_cells
+from partial_learning._course.notebooks import published_files
+from partial_learning._course.public_names import public_names
+from website.slides import read_slides
 
 ROOT = Path(__file__).resolve().parents[2]
 SITE, NBS, SUB_PATH = ROOT / "_docs", ROOT / "nbs", "/someone/course/"
-PAGES = sorted(path.relative_to(NBS).with_suffix(".html").as_posix() for path in NBS.rglob("*.ipynb"))
-PAGES = [name for name in PAGES if ".ipynb_checkpoints" not in name]
+PAGES = [name.replace(".ipynb", ".html") for name in published_files(NBS) if name.endswith(".ipynb")]
 LESSONS = [name for name in PAGES if name[0].isdigit()]
 MOST_BYTES = 2_000_000
 
@@ -255,6 +256,17 @@ def test_search_finds_a_lesson(visit, home, width):
     page.wait_for_url(re.compile(re.escape(home + "01_problem_setting.html")))
 
 
+def test_the_sidebar_and_the_search_hold_the_published_pages_and_no_others(visit, home):
+    links = (
+        visit("index.html")
+        .locator("#quarto-sidebar a.sidebar-link[href]")
+        .evaluate_all("all => all.map((a) => a.href)")
+    )
+    assert sorted(link.removeprefix(home) or "index.html" for link in links) == sorted(PAGES)
+    index = json.loads((SITE / "search.json").read_text(encoding="utf-8"))
+    assert {urldefrag(entry["href"]).url for entry in index} == set(PAGES)
+
+
 def test_the_theme_follows_the_system_until_the_reader_chooses(visit, home):
     def is_dark(selector):
         colour = page.locator(selector).first.evaluate("el => getComputedStyle(el).backgroundColor")
@@ -353,20 +365,16 @@ def test_a_lesson_shows_the_code_that_it_exports_and_describes_its_pictures(visi
     )
 
 
-def test_the_reference_has_every_public_name_with_its_arguments_and_its_lesson(visit):
+def test_the_reference_has_every_public_name_with_its_arguments_and_its_lesson(visit, home):
     entries = visit("reference.html").evaluate(
         """() => Object.fromEntries([...document.querySelectorAll("section.api, section.member")].map(
             (el) => [el.id, [el.querySelector("pre").textContent, el.querySelector(".origin a")?.href]]))"""
     )
     expected = {}
-    for found in pkgutil.iter_modules(partial_learning.__path__):
-        if not found.name.startswith("_"):
-            module = importlib.import_module(f"partial_learning.{found.name}")
-            notebook = re.search(r"File to edit: \.\./nbs/(\S+)\.ipynb", inspect.getsource(module))[1]
-            for name in module.__all__:
-                key = f"{found.name}.{name}"
-                expected[key] = getattr(module, name)
-                assert entries[key][1].endswith(f"{SUB_PATH}{notebook}.html#{key}")
+    for key, found in public_names().items():
+        module, page = key.partition(".")[0], found.notebook.replace(".ipynb", ".html")
+        expected[key] = getattr(importlib.import_module(f"partial_learning.{module}"), found.name)
+        assert entries[key][1] == (f"{home}{page}#{key}" if page in PAGES else None)
     assert set(partial_learning.__all__) <= {key.split(".")[1] for key in expected}
     for key, value in list(expected.items()):
         for name, member in inspect.getmembers(value, inspect.isroutine) if inspect.isclass(value) else []:
