@@ -215,8 +215,7 @@ def extract_features(
                 parts.append(network(batch.to(where)).cpu().numpy())
         return {"features": np.concatenate(parts)}
 
-    key = hashlib.sha256(f"{pictures._fingerprint()} {backbone} {bool(pretrained)}".encode()).hexdigest()
-    return cached(f"features/{key[:32]}", build)["features"]
+    return cached(("features", pictures._fingerprint(), backbone, bool(pretrained)), build)["features"]
 
 # %% ../nbs/library/vision.ipynb #b729d1c5
 def _augment(pictures: Tensor) -> Tensor:

@@ -96,7 +96,7 @@ def in_a_new_process(*arguments: Any) -> dict[str, float]:
 def load(name: str, quick: bool) -> Dataset:
     data = load_dataset(name)
     return (
-        replace(data, Y=data.Y[:, :8], label_names=data.label_names[:8])._take(np.arange(300))
+        replace(data, Y=data.Y[:, :8], label_names=data.label_names[:8]).take(np.arange(300))
         if quick
         else data
     )
@@ -112,7 +112,7 @@ def epochs(device: str, quick: bool) -> Iterator[Row]:
         for contender, value in pd.DataFrame(rounds).median().items():
             yield comparison, name, str(contender), "seconds", value
     train = load(MANY_LABELS, quick).split(random_state=0)[0]
-    few = train._take(np.arange(len(train))[: 100 + 4 * 128])  # the verified rows, and four batches
+    few = train.take(np.arange(len(train))[: 100 + 4 * 128])  # the verified rows, and four batches
     cases = list(product(["PMLMD, linear", "PMLMD, network"], ["ours", "literal"]))
     for comparison, contender in cases[: 1 if quick else None]:
         for key, value in in_a_new_process(comparison, contender, few, device, 2).items():

@@ -1,14 +1,15 @@
 """Pack the GPU job into one file: the code, the data and the small libraries that a GPU machine lacks."""
 
 import argparse
+import tempfile
 from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 from bench import MANY_LABELS, SETS
 
-from partial_learning._utils import cache
 from partial_learning._utils.atomic import replacing
 from partial_learning.datasets import _downloads, _images, _registry
 
@@ -29,23 +30,27 @@ def code() -> Files:
                 yield Path(file.locate()), file.as_posix()
 
 
-def data() -> Files:
+def data(scratch: Path) -> Files:
     for name in (*SETS, MANY_LABELS):
         files = _registry.FILES[name]
         yield from zip(_downloads.fetch(*files), (f"data/{file.name}" for file in files), strict=True)
-    if jpeg := _images.find_archive(_images.CIFAR_JPEG):
+    if jpeg := _downloads.find_provided(_images.CIFAR_JPEG):
         yield jpeg, f"data/{_images.CIFAR_JPEG}"
     else:
-        _images.read_cifar10(jpeg=False)
-        yield cache.cache_folder() / "images" / "cifar10.npz", "cache/images/cifar10.npz"
+        np.savez(scratch / "cifar10.npz", **_images.original_cifar10())
+        yield scratch / "cifar10.npz", f"data/{_images.CIFAR}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "gpu-job.pyz")
     out = parser.parse_args().out
-    with replacing(out) as stream, ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as job:
-        for path, name in (*code(), *data()):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        replacing(out) as stream,
+        ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as job,
+    ):
+        for path, name in (*code(), *data(Path(scratch))):
             if path.is_file() and "__pycache__" not in path.parts:
                 job.write(path, name)
     print(f"Wrote {out.name}, {out.stat().st_size / 2**20:.0f} MiB. There, run: python3 {out.name} --help")

@@ -72,4 +72,4 @@ def real_dataset(need_data):
 def image_sets(need_data):
     """All three image sets are on disk."""
     for name in (_images.CIFAR_JPEG, _images.COCO_6K, _images.SCENES):
-        need_data(_images.find_archive(name), name, images=True)
+        need_data(_downloads.find_provided(name), name, images=True)

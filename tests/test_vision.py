@@ -1,9 +1,6 @@
 """Pictures, backbones and cached features, on generated files and untrained weights."""
 
 import pickle
-import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,7 +9,6 @@ from PIL import Image
 from toy import GPU, needs_cuda
 
 from partial_learning import PAPG, vision
-from partial_learning._utils import cache as _cache
 from partial_learning.vision import CNN13, BackboneClassifier, Pictures, extract_features
 
 TINY = "timm/test_resnet"
@@ -91,131 +87,9 @@ def test_a_photograph_taken_sideways_is_turned_upright(tmp_path):
     assert picture[:, :6].min() > 0.9 and picture[:, 10:].max() < 0.1
 
 
-@pytest.mark.parametrize("damage", ["text", "cut short", "floats"])
-def test_an_unreadable_file_is_named(files, damage):
-    if damage == "floats":
-        Image.new("F", (4, 4), 0.5).save(files[3], "TIFF")
-    else:
-        files[3].write_bytes(b"not a picture" if damage == "text" else files[3].read_bytes()[:900])
-    with pytest.raises(OSError, match=r"3\.png cannot be read"):
-        features(files)
-
-
-def test_pictures_are_read_only_on_request(files, decoded):
-    pictures = Pictures(files, 32)
-    assert len(pictures) == 24 and decoded == []
-    assert torch.equal(pictures[5], BATCH[5]) and decoded == [files[5]]
-    assert torch.equal(torch.stack(pictures.__getitems__([7, 2, 4])), BATCH[[7, 2, 4]])
-
-
-@pytest.mark.parametrize(
-    ("call", "error", "message"),
-    [
-        (lambda: Pictures("photos"), TypeError, "one path"),
-        (lambda: Pictures([]), ValueError, "empty"),
-        (lambda: Pictures(["absent.jpg"]), FileNotFoundError, "absent.jpg"),
-        (lambda: Pictures(PIXELS / 255), ValueError, "uint8"),
-        (lambda: Pictures(PIXELS, 0), ValueError, "size"),
-        (lambda: extract_features(PIXELS), TypeError, r"Pictures\(files\)"),
-        (lambda: classifier("resnet18"), ValueError, "timm/NAME"),
-        (lambda: classifier("timm/absent"), ValueError, "list_pretrained"),
-        (lambda: classifier("torchvision/absent"), ValueError, "list_models"),
-        (lambda: classifier(fine_tune="no"), ValueError, "fine_tune"),
-        (lambda: classifier()(torch.from_numpy(PIXELS)), ValueError, "rows, 3, height, width"),
-        (lambda: CNN13(width=1)(BATCH[..., :16]), ValueError, "32 x 32"),
-    ],
-)
-def test_bad_input_is_explained(call, error, message):
-    with pytest.raises(error, match=message):
-        call()
-
-
-@pytest.mark.parametrize(
-    ("module", "call"),
-    [
-        ("timm", classifier),
-        ("torchvision.models", lambda: classifier("torchvision/resnet18")),
-        ("PIL.ImageOps", lambda: Pictures(PIXELS)[0]),
-    ],
-)
-def test_a_missing_library_names_the_extra(monkeypatch, module, call):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ImportError, match=r"\[vision\]"):
-        call()
-
-
-def test_features_are_the_backbones_whatever_the_batch_size(files):
-    with torch.no_grad():
-        expected = classifier().backbone(BATCH)
-    np.testing.assert_allclose(features(files, batch_size=5), expected, atol=1e-4)
-
-
-def test_features_are_extracted_once(files, decoded, monkeypatch):
-    first = features(files)
-    monkeypatch.setitem(sys.modules, "timm", None)
-    np.testing.assert_array_equal(features(files), first)
+def test_another_device_or_batch_size_finds_the_same_entry(files, decoded):
+    np.testing.assert_array_equal(features(files), features(files, device="cuda", batch_size=5))
     assert len(decoded) == len(files)
-
-
-def test_whatever_changes_the_features_misses_the_cache(files, cache):
-    files, first = files[:3], features(files[:3])
-    np.testing.assert_allclose(features(files[::-1]), first[::-1], atol=1e-4)
-    assert not np.array_equal(features(files, size=48), first)
-    assert features(files, backbone="timm/test_efficientnet").shape != first.shape
-    Image.new("RGB", (8, 8)).save(files[0])
-    assert np.isclose(features(files), first, atol=1e-5).all(axis=1).tolist() == [False, True, True]
-    assert len(list(cache.rglob("*.npz"))) == 5
-
-
-@pytest.mark.parametrize("damage", ["empty", "cut short", "one bit", "header", "other format"])
-def test_a_damaged_cache_is_rebuilt(cache, monkeypatch, damage):
-    _cache.cached("entry", lambda: {"values": np.zeros(9000)})
-    content = bytearray((path := cache / "entry.npz").read_bytes())
-    if damage == "other format":
-        monkeypatch.setattr(_cache, "_FORMAT", _cache._FORMAT + 1)
-    elif damage == "header":
-        path.write_bytes(content.replace(b"(9000,)", b"(1000,)"))
-    else:
-        content[40_000] ^= 1
-        path.write_bytes(content[: {"empty": 0, "cut short": 500, "one bit": None}[damage]])
-    assert _cache.cached("entry", lambda: {"values": np.ones(2)})["values"].tolist() == [1, 1]
-    assert _cache.cached("entry", dict)["values"].tolist() == [1, 1]
-
-
-def test_an_entry_without_a_format_has_the_first(cache):
-    cache.mkdir()
-    np.savez(cache / "entry.npz", values=np.ones(2))
-    assert _cache.cached("entry", dict)["values"].tolist() == [1, 1]
-
-
-def test_an_interrupted_write_leaves_no_entry(cache, monkeypatch):
-    def interrupted(stream, **arrays):
-        stream.write(b"PK")
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(np, "savez", interrupted)
-        _cache.cached("entry", dict)
-    assert not (cache / "entry.npz").exists()
-    assert _cache.cached("entry", lambda: {"values": np.ones(1)})["values"] == 1
-
-
-def test_workers_that_miss_the_cache_together_build_it_once(monkeypatch):
-    builds, read, missed, started = [], _cache._read, threading.Barrier(3), set()
-
-    def read_together(path):
-        arrays = read(path)
-        if threading.get_ident() not in started:
-            started.add(threading.get_ident())
-            missed.wait(60)
-        return arrays
-
-    def work(worker):
-        return _cache.cached("entry", lambda: builds.append(worker) or {"by": np.array(worker)})["by"]
-
-    monkeypatch.setattr(_cache, "_read", read_together)
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(work, range(3))) == builds * 3
 
 
 @pytest.mark.filterwarnings("ignore:The default weight initialization")

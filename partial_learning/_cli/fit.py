@@ -26,8 +26,6 @@ from partial_learning._audit.folder import (
     SUSPECTS,
     VERDICTS,
     VERIFY,
-    drafts,
-    move_all,
     unused_name,
 )
 from .._audit.quality import by_label, estimate_quality
@@ -47,6 +45,7 @@ from .terminal import say
 from .._core.dataset import Dataset
 from .._core.suspects import MAX_SUSPECTS
 from .._features.limits import counted, some
+from .._utils.atomic import drafts, move_all
 from .._utils.checks import check_number
 from .._utils.interrupts import defer_interrupt
 from ..auto import AutoLearner
@@ -87,7 +86,7 @@ def _publish(draft: Path, out: Path, header: Sequence[str], read: Sequence[Path]
             kept.append(f"The earlier {old.name} was kept as {moves[old]}.{unused}")
         else:
             moves[old] = draft / f"old {old.name}"
-    move_all(moves | {draft / name: out / name for name in OUTPUTS if (draft / name).exists()})
+    move_all(moves | {draft / name: out / name for name in OUTPUTS if (draft / name).exists()}, "--out")
     return kept
 
 # %% ../../nbs/library/cli/fit.ipynb #da992eae
@@ -236,7 +235,7 @@ def run_fit(
     if time_limit is not None:
         check_number("--time-limit", time_limit, 0, above=True)
     _check_folder(out, file, overwrite)
-    with drafts(out) as draft:
+    with drafts(out, "--out") as draft:
         data = read_dataset(file, **reading)
         assert data.preprocessing is not None
         entries, columns, notes = Entries(data), data.preprocessing.describe(), list(data.preprocessing.notes)

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._audit.folder import MODEL, SUSPECTS, VERDICTS, drafts, move_all
+from .._audit.folder import MODEL, SUSPECTS, VERDICTS
 from .._audit.spreadsheets import apart_from, as_field, write_csv
 from .terminal import say
 from .._core.suspects import BLOCK_CELLS
 from .._features.limits import counted
+from .._utils.atomic import drafts, move_all
 from ..saving import load_model
 
 # %% ../../nbs/library/cli/predict.ipynb #0d4c782d
@@ -61,11 +62,11 @@ def run_predict(
             f"{path} was saved without preprocessing, so it cannot tell how to read {file}. Train it with "
             "partial-learning fit, or on data = read_dataset(...) and save it with model.save(path, dataset=data)."
         )
-    with drafts(out.parent) as draft:
+    with drafts(out.parent, "--out") as draft:
         X, rows, notes = model.preprocessing_.read(file, sheet=sheet, decimal=decimal)
         own = ["labels", *(f"P({name})" for name in model.label_names_)]
         rows = apart_from(rows, own).drop(columns="excerpt")
         write_csv(draft / out.name, [*rows.columns, *own], _lines(model, X, rows))
-        move_all({draft / out.name: out})
+        move_all({draft / out.name: out}, "--out")
     say(*notes, f"Wrote the labels of {counted(len(rows), 'row')} to {out}")
     return 0

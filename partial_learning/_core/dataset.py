@@ -94,9 +94,10 @@ class Dataset:
             )
         held_out = np.isin(unit, rng.permutation(len(units))[:n_test])
         order = rng.permutation(len(self))  # some files are sorted by class
-        return self._take(order[~held_out[order]]), self._take(order[held_out[order]])
+        return self.take(order[~held_out[order]]), self.take(order[held_out[order]])
 
-    def _take(self, rows: NDArray[np.intp]) -> "Dataset":
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        """The rows at these positions, in this order."""
         return replace(
             self,
             X=self.X[rows],

@@ -174,7 +174,7 @@ def encode(source: Source, name: str, plan: Plan, is_new: bool) -> Any:
     if missing := int(np.isnan(days).sum()):
         source.notes.append(f"{name!r} lacks {counted(missing, 'date')}, for which the mean date was used.")
     turns = 2 * np.pi * days[:, None] / plan["periods"]
-    trend = (days.clip(*plan.get("range", (-np.inf, np.inf))) - plan["mean"]) / plan["spread"]
+    trend = (days.clip(*plan["range"]) - plan["mean"]) / plan["spread"]
     return np.nan_to_num(np.column_stack([trend, np.sin(turns), np.cos(turns)]))
 
 

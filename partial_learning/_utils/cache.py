@@ -5,59 +5,43 @@
 # %% auto #0
 __all__ = ['CACHE_VARIABLE', 'Arrays', 'cache_folder', 'cached']
 
-# %% ../../nbs/library/utils/cache.ipynb #e0216427
+# %% ../../nbs/library/utils/cache.ipynb #d01ce6c8
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
-import numpy as np
+import joblib
+from filelock import FileLock
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from .atomic import replacing
-
-# %% ../../nbs/library/utils/cache.ipynb #3e944ae7
+# %% ../../nbs/library/utils/cache.ipynb #093b81e2
 CACHE_VARIABLE = "PARTIAL_LEARNING_CACHE"
 
 
 def cache_folder() -> Path:
-    """The folder that downloads go to. It may not exist yet."""
+    """The folder for downloads and cached arrays. It may not exist yet."""
     if folder := os.environ.get(CACHE_VARIABLE):
         return Path(folder).expanduser().absolute()
     return user_cache_path("partial_learning")
 
-# %% ../../nbs/library/utils/cache.ipynb #61e41bff
-_FORMAT = 1  # to be raised whenever the same key would give other arrays
+# %% ../../nbs/library/utils/cache.ipynb #e184d871
 Arrays = dict[str, NDArray[Any]]
 
 
-def _read(path: Path) -> Arrays | None:
-    """The stored arrays, or None if the file is absent, of another format, or fails its checksums."""
-    with suppress(OSError, ValueError, KeyError, EOFError, TypeError, RuntimeError, BadZipFile):
-        with path.open("rb") as stream, np.load(stream) as stored:
-            if stored.zip.testzip() is not None:  # reading alone could miss a damaged header
-                return None
-            arrays = dict(stored)
-        if arrays.pop("format", 1) == _FORMAT:
-            return arrays
-    return None
+def _entry(digest: str, build: Callable[[], Arrays]) -> Arrays:
+    return build()
 
 
-def cached(name: str, build: Callable[[], Arrays]) -> Arrays:
-    """The arrays stored under this name. Of several processes that miss them, only one builds them."""
-    path = cache_folder() / f"{name}.npz"
-    if (arrays := _read(path)) is not None:
-        return arrays
-    from filelock import FileLock
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if (arrays := _read(path)) is None:
-            arrays = build()
-            contents: dict[str, Any] = {"format": _FORMAT, **arrays}
-            with replacing(path) as stream:
-                np.savez(stream, **contents)
-    return arrays
+def cached(
+    key: tuple[object, ...],  # a name, and all that decides the arrays; not the device or the batch size
+    build: Callable[[], Arrays],
+) -> Arrays:
+    """The arrays stored under this key. Of several processes that miss them, only one builds them."""
+    folder, digest = cache_folder() / "arrays", joblib.hash(key)
+    entry = joblib.Memory(folder, compress=1, verbose=0).cache(_entry, ignore=["build"])
+    # Reading takes no lock, so a filled cache may be read-only.
+    with nullcontext() if entry.check_call_in_cache(digest, build) else FileLock(folder / f"{digest}.lock"):
+        return dict(entry(digest, build))

@@ -7,7 +7,6 @@ __all__ = ['load_encoder', 'MarkedDocuments', 'Dreeam', 'dreeam_loss', 'States',
            'Projection', 'PooledDocuments', 'FrozenDreeam']
 
 # %% ../../nbs/library/experiments/document_models.ipynb #8dcc877e
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -164,14 +163,13 @@ def cached_states(documents: Sequence[Document], encoder: str, device: str = "cp
     files = sorted(Path(encoder).iterdir()) if Path(encoder).is_dir() else []
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     content = json.dumps([encoder, stamps, [(each.sentences, each.entities) for each in documents]])
-    key = hashlib.sha256(content.encode()).hexdigest()[:24]
 
     def build() -> Arrays:
         tokenizer, module = load_encoder(encoder)
         module.to(find_device(device))
         return encode_documents(documents, tokenizer, module)._asdict()
 
-    return States(**cached(f"encodings/documents-v{_VERSION}-{key}", build))
+    return States(**cached(("documents", _VERSION, content), build))
 
 # %% ../../nbs/library/experiments/document_models.ipynb #b9683fc1
 def _hints(document: Document) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

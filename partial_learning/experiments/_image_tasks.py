@@ -18,12 +18,12 @@ from torch import Tensor
 
 from .._utils.cache import Arrays, cached
 from .._utils.checks import check_choice
+from ..datasets._downloads import find_provided
 from partial_learning.datasets._images import (
     CIFAR_CLASSES,
     CIFAR_JPEG,
     SCENES,
     ImageSet,
-    find_archive,
     read_cifar10,
     read_coco,
     read_coco_6k,
@@ -43,7 +43,7 @@ def _pixels(images: ImageSet) -> Tensor:
     def build() -> Arrays:
         return {"pixels": torch.stack([(pictures[row] * 255).round().byte() for row in rows]).numpy()}
 
-    return torch.from_numpy(cached(f"images/pixels-{pictures._fingerprint()[:32]}", build)["pixels"])
+    return torch.from_numpy(cached(("pixels", pictures._fingerprint()), build)["pixels"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +123,7 @@ def cifar10_task(
     """The paper's first experiment."""
     check_choice("positive", positive, CIFAR_CLASSES)
     check_choice("scale", scale, SCALES)
-    jpeg, end_to_end = find_archive(CIFAR_JPEG) is not None, end_to_end or scale == "paper"
+    jpeg, end_to_end = find_provided(CIFAR_JPEG) is not None, end_to_end or scale == "paper"
     name = f"CIFAR-10{' (JPEG copy)' if jpeg else ''}, {positive}{', CNN' if end_to_end else ''}"
     fields = (_CIFAR_NETWORK if end_to_end else _CIFAR_FEATURES)[scale]
     return CifarTask(name=name, positive=positive, jpeg=jpeg, **deepcopy(fields))

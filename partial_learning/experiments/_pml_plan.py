@@ -76,7 +76,7 @@ class CandidateTask:
         """The training and the test rows."""
         data = self._whole(device)
         if self.rows is not None:
-            data = data._take(own_stream(seed, "rows").permutation(len(data))[: self.rows])
+            data = data.take(own_stream(seed, "rows").permutation(len(data))[: self.rows])
         if self.quick:  # pairwise methods take long over many labels
             common = np.argsort(-data.Y.sum(axis=0), kind="stable")[:8]
             S = None if data.S is None else data.S[:, common]

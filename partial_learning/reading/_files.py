@@ -15,7 +15,6 @@ import os
 import re
 import shutil
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
@@ -23,7 +22,8 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from .._features.limits import LIMITS, check_limit, parsing
-from .._utils.cache import cache_folder
+from .._utils.atomic import drafts, move_all
+from .._utils.cache import CACHE_VARIABLE, cache_folder
 
 # %% ../../nbs/library/reading/files.ipynb #e19f3d4f
 _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -158,12 +158,10 @@ def unpack(path: Path) -> Path:
     if not folder.is_dir():
         if ending(path) == ".zip":
             check_zip(path, "an archive", "bytes of archive")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            (unfinished := Path(scratch, "files")).mkdir()
-            _extract(path, unfinished)
+        with drafts(folder.parent, CACHE_VARIABLE) as scratch:
+            _extract(path, scratch)
             try:
-                unfinished.rename(folder)
+                move_all({scratch: folder}, CACHE_VARIABLE)
             except OSError:
                 if not folder.is_dir():  # another process may have been faster
                     raise

@@ -328,9 +328,8 @@ class Preprocessing:
                     plan["rarity"] = np.array(arrays[f"rarity.{at}"]).reshape(len(plan["words"]))
                 if plan["kind"] == "picture" and ":" in plan["backbone"]:
                     raise ValueError("a backbone must be one of the library's own")
-            unbounded = np.repeat([-np.inf, np.inf], len(numbers))  # for a stored model that has no bounds
             own = {
-                "usual": np.array(arrays.get("usual", unbounded)).reshape(2, len(numbers)),
+                "usual": np.array(arrays["usual"]).reshape(2, len(numbers)),
                 "means": np.array(arrays["means"]).reshape(len(numbers)),
                 "standardised": np.arange(len(numbers))[arrays["standardised"]],
                 "spreads": np.array(arrays["spreads"]).reshape(len(arrays["standardised"])),

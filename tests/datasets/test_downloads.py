@@ -87,7 +87,6 @@ def put(folder, content):
 
 def fetch_in_a_process(prelude=""):
     code = f"""
-from partial_learning._utils import cache as cache_module
 from partial_learning.datasets import _downloads
 from partial_learning.datasets._downloads import PinnedFile
 _downloads.BASE_URL = {_downloads.BASE_URL!r}
@@ -103,6 +102,11 @@ def test_a_file_is_downloaded_once(server, cache):
     assert fetch(FILE) == fetch(FILE) == files_in(cache) == [cache / FILE.name]
     assert (cache / FILE.name).read_bytes() == CONTENT
     assert server.requests == ["/owner/repo/commit/a%20folder/big.bin"]
+
+
+def test_a_file_on_disk_needs_no_pooch(cache, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pooch", None)
+    assert [put(cache, CONTENT)] == fetch(FILE)
 
 
 def test_load_dataset_downloads_and_then_works_offline(server, monkeypatch):

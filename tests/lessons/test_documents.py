@@ -426,7 +426,7 @@ def test_cached_states_equal_live_ones_and_are_computed_once(encoders, cache, mo
                 np.testing.assert_allclose(stored, computed, atol=5e-3)
     assert len(loads) == 1
 
-    (path,) = cache.glob("*/*.npz")
+    (path,) = cache.rglob("output.pkl")
     path.write_bytes(path.read_bytes()[:100])
     assert len(cached_states(DOCUMENTS, name).entities) == 24 and len(loads) == 2
     assert len(cached_states(DOCUMENTS[:2], name).entities) == 16 and len(loads) == 3
