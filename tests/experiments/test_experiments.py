@@ -150,7 +150,7 @@ def test_an_encoders_folder_counts_in_the_key(tmp_path):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_committed_results_cover_the_plan_and_the_paper(name, monkeypatch):
-    monkeypatch.setattr(_image_tasks, "find_archive", Path)  # as if the JPEG copy were at hand
+    monkeypatch.setattr(_image_tasks, "find_provided", Path)  # as if the JPEG copy were at hand
     results = load_results(name).query("metric == 'f1'")
     measured = results[["dataset", "setting", "method", "seed"]].itertuples(index=False, name=None)
     planned = _reproduce._plan(name, Request("cpu"), [])
@@ -195,7 +195,7 @@ RELEASED = (
 
 @pytest.mark.parametrize("name", ["ablations", "cifar10", "docred", "pml", "auto"])
 def test_runs_of_format_1_count_as_finished(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(_image_tasks, "find_archive", Path)  # as if the JPEG copy were at hand
+    monkeypatch.setattr(_image_tasks, "find_provided", Path)  # as if the JPEG copy were at hand
     shutil.copytree(RELEASED, tmp_path / "runs")
     stored = load_results(RELEASED).query("experiment == @name and metric == 'f1'")
     assert len(stored)
