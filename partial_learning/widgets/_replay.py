@@ -47,7 +47,8 @@ def _origin(history: History) -> str:
 # %% ../../nbs/library/widgets/replay.ipynb #b479e364
 _REWARD_CURVES = ("w", "local_reward", "global_reward", "reward", "enhanced", "predicted_share")
 _TRUTH_CURVES = ("precision", "recall", "f1", "enhanced_right", "enhanced_wrong")
-_CURVE_POINTS, _DOT_BYTES, _LANE_SIZE = 1000, 100_000, 120  # the first two are shared between all runs
+_CURVE_POINTS, _DOT_BYTES = 1000, 100_000  # for all runs together, which keeps a saved figure small
+_LANE_SIZE, _FEWEST_DOTS = 120, 80  # dots in a lane; frames are dropped before a lane gets fewer than 80
 
 
 def _pack_run(name: str, history: History, n_runs: int) -> dict[str, Any]:
@@ -62,11 +63,11 @@ def _pack_run(name: str, history: History, n_runs: int) -> dict[str, Any]:
         unknown, true = lanes.pop("unknown"), history.truth == 1
         lanes |= {"hidden": unknown & true, "negative": unknown & ~true}
     allowance = _DOT_BYTES // n_runs // len(lanes)
-    frames = _evenly(len(history.frame_epochs), max(allowance // 80, 2))
+    frames = _evenly(len(history.frame_epochs), max(allowance // _FEWEST_DOTS, 2))
     size = min(allowance // len(frames), _LANE_SIZE)
     rng = np.random.default_rng(0)
     picks = {lane: rng.permutation(np.flatnonzero(where))[:size] for lane, where in lanes.items()}
-    # Seven bits, cut so that the upper 64 levels are exactly the probabilities above one half.
+    # Seven bits, rounded so that the upper 64 levels are exactly the probabilities above one half.
     entries = (np.ceil(128 * _probabilities(history.frames["policy"])) - 1).clip(0).astype(np.uint8) << 1
     if "enhanced" in history.frames:
         entries |= (np.array(history.frames["enhanced"]) > 0) & ~annotated
@@ -142,7 +143,7 @@ class RewardDynamics(InteractiveFigure):
 
 # %% ../../nbs/library/widgets/replay.ipynb #350cd3a2
 _CONFIDENCE_CURVES = ("mean_confidence", "confidence_true", "confidence_false")
-_CONFIDENCE_BYTES = 90_000
+_CONFIDENCE_BYTES, _PICTURE_BYTES = 90_000, 80_000  # these two decide how many rows are shown
 
 
 def _from_the_start(history: History) -> History:
@@ -168,7 +169,9 @@ class ConfidenceEvolution(InteractiveFigure):
         sizes = np.cumsum(history.observed.sum(axis=1)) * len(history.frame_epochs)
         n = max(int((sizes <= _CONFIDENCE_BYTES).sum()), 1)
         pictures = (
-            None if history.pictures is None else pack_pictures(history.pictures[:n], side=64, budget=80_000)
+            None
+            if history.pictures is None
+            else pack_pictures(history.pictures[:n], side=64, budget=_PICTURE_BYTES)
         )
         n = len(pictures) if pictures else n
         candidates = history.observed[:n] == 1

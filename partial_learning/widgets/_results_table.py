@@ -22,10 +22,14 @@ def _plain(value: float) -> float | None:
 
 
 class ResultsTable(InteractiveFigure):
-    """One data set, setting and metric at a time."""
+    """An interactive table of results beside a paper's, for one data set, setting and metric at a time.
+
+    The columns of `table` are `mean`, `spread`, `mark` (from `paired_mark`) and `paper`; NaN stands for a
+    missing value. The controls are `dataset`, `setting` and `metric`.
+    """
 
     _module, _title = "results_table", "Our results beside the paper's"
-    _alt = "One bar for each method's result on one data set, with a mark at the paper's figure."
+    _alt = "One bar for each method's result on one data set, with a diamond at the paper's figure."
     _still_height = 3.2
     dataset = control(Unicode())
     setting = control(Unicode())
@@ -35,7 +39,7 @@ class ResultsTable(InteractiveFigure):
         self,
         table: pd.DataFrame,  # indexed by data set, setting, metric and method
         higher_is_better: Mapping[str, bool],  # for each metric, in the order to offer them
-        control: str,  # the method that the marks compare with
+        control: str,  # the method that the significance marks compare with
     ) -> None:
         tables: dict[str, Any] = {}
         for (dataset, setting, metric, method), *values in table[

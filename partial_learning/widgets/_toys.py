@@ -23,7 +23,8 @@ from ..plots import CHIPS, PALETTE, shorten
 from ._base import InteractiveFigure, control, pack, pack_pictures
 
 # %% ../../nbs/library/widgets/toys.ipynb #5c777f2c
-_MAX_ENTRIES, _MAX_PICTURES = 20_000, 48
+_MAX_ENTRIES, _MAX_PICTURES, _PICTURE_BYTES = 20_000, 48, 130_000  # these keep a saved figure small
+_MOST_MISSED, _MOST_ADDED = 0.9, 0.6  # at the ends of the annotator's slider, as in problem.js
 
 
 class _Number(Float[float, float]):
@@ -48,7 +49,7 @@ def _lots(Y: NDArray[np.int8], seed: int) -> NDArray[np.int64]:
 class _PictureFigure(InteractiveFigure):
     """Pictures whose labels an imperfect annotator recorded."""
 
-    _alt = "Pictures with their labels, each marked as true and recorded, as missing or as false."
+    _alt = "Pictures with their labels, each shown as true and recorded, as missing or as false."
     _still_height = 1.8
     reveal = control(Bool(True))
 
@@ -72,7 +73,7 @@ class _PictureFigure(InteractiveFigure):
             "rows": rows.tolist(),
             "truth": pack(self._truth),
             "lots": pack(self._lots),
-            "pictures": pack_pictures(self._pictures, side=128, budget=130_000),
+            "pictures": pack_pictures(self._pictures, side=128, budget=_PICTURE_BYTES),
             "grey": self._pictures.ndim == 3,
         }
         super().__init__(data, **state)
@@ -136,7 +137,7 @@ class ProblemFigure(_PictureFigure):
         return np.argsort(-self._truth.sum(axis=1).clip(max=2), kind="stable")[:6]
 
     def _rates(self) -> tuple[float, float]:
-        return 1 + 0.9 * min(self.annotator, 0), 0.6 * max(self.annotator, 0)
+        return 1 + _MOST_MISSED * min(self.annotator, 0), _MOST_ADDED * max(self.annotator, 0)
 
 # %% ../../nbs/library/widgets/toys.ipynb #27d060f1
 _ROW: dict[str, Any] = {

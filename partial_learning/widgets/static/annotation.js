@@ -87,9 +87,9 @@ export default figure((data, ui) => {
         added
           ? ` and ${percent(added / (added + kept))} of the recorded labels are false. `
           : " and no recorded label is false. ",
-        missing && added ? "Neither a mark nor a blank can be trusted." : "",
-        missing && !added ? "A mark is sure, but a blank only means unknown." : "",
-        added && !missing ? "A blank is sure, but a mark is only a candidate." : "",
+        missing && added ? "Neither an observed label nor a blank can be trusted." : "",
+        missing && !added ? "An observed label is true, but a blank only means unknown." : "",
+        added && !missing ? "A blank means no, but an observed label is only a candidate." : "",
       ].join(""),
     };
   };

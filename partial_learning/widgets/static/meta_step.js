@@ -26,9 +26,9 @@ import {
 const REACH = 2;
 const COLOURS = ["true", "missing", "accent"];
 
-/** How the hinges of label `j` against each of `rivals` would like the scores `z` to move. */
-function hingePull(z, j, rivals) {
-  const active = rivals.filter((k) => 1 - z[j] + z[k] > 0);
+/** How the hinges of label `j` against each of `others` would like the scores `z` to move. */
+function hingePull(z, j, others) {
+  const active = others.filter((k) => 1 - z[j] + z[k] > 0);
   return z.map((_, k) => (k === j ? active.length : active.includes(k) ? -1 : 0));
 }
 

@@ -115,7 +115,7 @@ export default figure((data, ui) => {
     const keptMark = ({ x, bottom }) =>
       stoppedEarly &&
       h("path.solid.ink", { d: `M${x(Math.max(run.best_epoch, epochs[0]))} ${bottom - 7}l4.5 7h-9z` });
-    const rivals = ({ x, y }) =>
+    const otherRuns = ({ x, y }) =>
       runs
         .filter((other) => other !== run && other.curves.f1)
         .map((other) => line(other.epochs, other.curves.f1, x, y, "neutral ghost"));
@@ -129,7 +129,7 @@ export default figure((data, ui) => {
           ],
           [0, 1],
           {
-            under: rivals,
+            under: otherRuns,
             over: keptMark,
           },
         )
