@@ -22,13 +22,12 @@ from scipy.special import expit, logit
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
-from tqdm import tqdm
 
 from ._core import ridge as _experts
 from ._core.estimator import Checked, Estimator, Fit, OnEpoch
 from ._core.inputs import Inputs, is_dataset
 from ._core.ridge import Expert, Floats, Rows, Scaling, Solved, kernel
-from ._core.training import Learner, Split, compute_logits, descend, isolated_rng
+from ._core.training import Learner, Split, compute_logits, descend, isolated_rng, progress
 from ._utils.checks import check_choice, check_mask, check_number, make_rng
 from .history import add_epoch
 from .metrics import average_precision, lee_liu
@@ -380,9 +379,7 @@ class AutoLearner(Estimator):
             self._scaling = Scaling.fit(_matrix(checked.data))
             X, panel = self._scaling(_matrix(checked.data)), []
             found, interrupt.kept = self._fit_base_models(X, annotation, stop), "its first expert"
-            for name, expert, held_out in tqdm(
-                found, "experts", unit="", leave=False, disable=not self.verbose
-            ):
+            for name, expert, held_out in progress(found, "experts", "", self.verbose):
                 panel.append((name, expert, held_out))
                 interrupt.kept = f"{len(panel)} of its experts"
                 if stop():
@@ -411,13 +408,15 @@ class AutoLearner(Estimator):
             return _LikelihoodLearner(fit, split, annotation, check_time)
 
         likelihood = start(Split(fit.data.items)).likelihood
-        splits = fit.splits(fit.marked, "rows with a label")
-        rehearsal, learner = fit.train(start, splits, self.max_epochs, lambda *seen: likelihood(*seen).item())
+        splits = fit.splits(fit.annotated, "rows with a label")
+        validation, learner = fit.train(
+            start, splits, self.max_epochs, lambda *seen: likelihood(*seen).item()
+        )
         interrupt.requested &= not out_of_time
         logits, rows = compute_logits(learner.network, fit.data, fit.data.items), np.arange(fit.data.n_rows)
-        if rehearsal.scores:
-            rows = rehearsal.rows
-            logits[rows] = rehearsal.logits
+        if validation.scores:
+            rows = validation.rows
+            logits[rows] = validation.logits
         self._centre = annotation.prior.astype(np.float32)
         scores = _readings(logits.float().cpu().numpy(), self._centre)
         factors, _ = self._conclude(["network's probability", "network's log-odds"], scores, annotation, rows)

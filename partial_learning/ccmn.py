@@ -53,8 +53,8 @@ def _estimate_rates(S: NDArray[Any], verified: NDArray[np.bool_]) -> NDArray[np.
         return np.zeros(S.shape[1])
     # Half a row of each kind keeps a label that the verified rows never show, or always show, possible.
     absent = ((S[verified] == 0).sum(axis=0) + 0.5) / (verified.sum() + 1)
-    unmarked = (S[~verified] == 0).mean(axis=0)
-    return np.asarray((1 - unmarked / absent).clip(min=0))
+    zeros = (S[~verified] == 0).mean(axis=0)
+    return np.asarray((1 - zeros / absent).clip(min=0))
 
 # %% ../nbs/09c_noise_rates.ipynb #83c8a1e9
 class _UnbiasedLearner(Learner):
@@ -68,6 +68,10 @@ class _UnbiasedLearner(Learner):
         return {"loss": descend(self.optimizer, self.loss(self.network(inputs), self.t[rows]))}
 
 # %% ../nbs/09c_noise_rates.ipynb #d3575440
+_RATE_DIVISOR = 6  # in place of the number of labels, which makes the learning rate of SGD 0.02
+_DECAY_TIMES_ROWS = 300  # the noise in the unbiased labels averages out over more rows, and needs less decay
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class CCMN(CandidateEstimator):
     """After the unbiased losses for Class-Conditional Multi-label Noise (Xie and Huang, TPAMI 2023).
@@ -87,11 +91,11 @@ class CCMN(CandidateEstimator):
 
     def _learning_rate(self, n_labels: int) -> float:
         # Only in the ranking loss does a score's gradient grow with the number of labels.
-        return super()._learning_rate(n_labels if self.loss == "ranking" else 6)
+        return super()._learning_rate(n_labels if self.loss == "ranking" else _RATE_DIVISOR)
 
     def _weight_decay(self, n_rows: int) -> float:
         if self.weight_decay == "auto" and isinstance(self.model, str) and self.optimizer == "sgd":
-            return min(300 / n_rows, 1)  # the noise in the unbiased labels averages out over more rows
+            return min(_DECAY_TIMES_ROWS / n_rows, 1)
         return super()._weight_decay(n_rows)
 
     def _find_rates(self, S: NDArray[Any], verified: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -136,9 +140,11 @@ class CCMN(CandidateEstimator):
             start = partial(_UnbiasedLearner, fit, torch.from_numpy(t).to(fit.observed), self.loss)
             if mask.any():
                 self._train(fit, start, mask)
-            else:  # judging or calibrating by the candidates would undo the correction
-                no_rehearsal: Outcome[_UnbiasedLearner] = Outcome([])
-                self.network_ = fit.trainer.finish(no_rehearsal, start, self.max_epochs, fit.recorder).network
+            else:  # validating or calibrating by the candidates would undo the correction
+                no_validation: Outcome[_UnbiasedLearner] = Outcome([])
+                self.network_ = fit.trainer.finish(
+                    no_validation, start, self.max_epochs, fit.recorder
+                ).network
             self.rates_, self._is_calibrated = rates, bool(mask.any())
         return self
 

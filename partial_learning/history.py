@@ -115,17 +115,17 @@ def start_history(
     Y_true: NDArray[np.int8] | None,
     label_names: list[str],
 ) -> History:
-    """An empty history that follows evenly spaced rows and the labels marked most often."""
+    """An empty history that follows evenly spaced rows and the labels annotated most often."""
     rows = np.linspace(0, len(S) - 1, min(len(S), _MAX_ROWS)).astype(np.int64)
     labels = np.sort(np.argsort(-S.sum(axis=0), kind="stable")[:_MAX_LABELS])
-    cut = np.ix_(rows, labels)
+    sample = np.ix_(rows, labels)
     return History(
         method,
         rows,
         labels,
         [label_names[j] for j in labels],
-        S[cut],
-        None if Y_true is None else Y_true[cut],
+        S[sample],
+        None if Y_true is None else Y_true[sample],
     )
 
 

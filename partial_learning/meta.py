@@ -30,6 +30,7 @@ from .ranking import CandidateEstimator, MarginViolations, weighted_ranking_loss
 
 # %% ../nbs/08_meta_disambiguation.ipynb #23dd6927
 _Weights = dict[str, Tensor]
+_DIFFERENCE_STEP = 1e-3  # how far the weights move: little, but well above the rounding of float32
 
 
 def _gradient(loss: Tensor, weights: _Weights) -> _Weights:
@@ -48,7 +49,7 @@ def _score_change(forward: Replay, weights: _Weights, direction: _Weights) -> Te
             change: Tensor = forward_ad.unpack_dual(forward.again(duals)).tangent
     except NotImplementedError:  # a layer without forward-mode derivatives: take a central difference
         length = torch.stack([part.norm() for part in direction.values()]).norm()
-        step = 1e-3 / length.clamp(min=1e-12)
+        step = _DIFFERENCE_STEP / length.clamp(min=1e-12)
         ahead, behind = (
             forward.again({name: weight + h * direction[name] for name, weight in weights.items()})
             for h in (step, -step)
@@ -83,10 +84,10 @@ def _look_ahead(
         )
         v = _gradient(verified_loss, virtual)
 
-    # 3. u: how the batch's scores move along v. 4. Sum its gaps over each candidate's rivals.
+    # 3. u: how the batch's scores move along v. 4. Sum its gaps over each candidate's violators.
     u = _score_change(forward, weights, v)
-    rivals = MarginViolations(scores.detach(), candidates.to(scores.dtype))
-    gradient = -learning_rate / len(scores) * candidates * rivals.sum_gaps(u)
+    violations = MarginViolations(scores.detach(), candidates.to(scores.dtype))
+    gradient = -learning_rate / len(scores) * candidates * violations.sum_gaps(u)
     return gradient, verified_loss.detach()
 
 
@@ -105,7 +106,7 @@ def meta_gradient(
     )[0]
 
 # %% ../nbs/08_meta_disambiguation.ipynb #82240917
-_AUTO_STEP = 0.1
+_AUTO_STEP = 0.1  # about ten steps in one direction take a confidence from 1 to 0
 
 
 def update_confidence(
@@ -114,7 +115,7 @@ def update_confidence(
     candidates: Tensor,  # (rows, labels)
     meta_lr: float | str = "auto",  # β; "auto" makes the typical step 0.1
 ) -> Tensor:  # (rows, labels); each row's largest is 1, unless all are 0
-    """Step against the meta-gradient, cut at zero, and rescale each row."""
+    """Step against the meta-gradient, clip at zero, and rescale each row."""
     candidates = candidates.to(confidence.dtype)
     if isinstance(meta_lr, str):
         # Rescaled, the gradient is as long as a table with 1 for each candidate: its typical entry is 1.
@@ -187,7 +188,7 @@ class _MetaLearner(Learner):
         return {"confidence": self.confidence}
 
 # %% ../nbs/08_meta_disambiguation.ipynb #ac046b90
-class _QuickRivals(MarginViolations):
+class _QuickViolations(MarginViolations):
     """On a CPU, NumPy sorts short rows in half the time that torch takes."""
 
     def _descending(self, values: Tensor) -> Tensor:
@@ -203,7 +204,7 @@ class _LinearMetaLearner(_MetaLearner):
         inputs, rows = self.data.batch(self.verified_items)
         self.x_verified, self.labels = self.features(inputs).to_dense(), self.candidates[rows]
         parts = [self.features(x) @ self.x_verified.T for x, _ in self.data.batches(self.data.items)]
-        self.likeness = torch.cat(parts) + layer.bias_gain**2
+        self.similarity = torch.cat(parts) + layer.bias_gain**2
 
     def features(self, inputs: Tensor) -> Tensor:
         return flatten_rows(self.network.prepare.forward(inputs))
@@ -212,30 +213,35 @@ class _LinearMetaLearner(_MetaLearner):
     def step(self, inputs: Any, rows: Tensor) -> dict[str, Tensor]:
         layer: Any = self.network.model
         x, x_verified, labels = self.features(inputs), self.x_verified, self.labels
-        K, chosen = self.likeness.index_select(0, rows), self.verified_places()
+        K, chosen = self.similarity.index_select(0, rows), self.verified_places()
         n, m = len(rows), len(chosen)
         if m < len(self.verified_items):
             chosen = to_device(chosen, rows.device)
             x_verified, labels, K = x_verified[chosen], labels[chosen], K.index_select(1, chosen)
         scores = layer.forward(x)
-        rivals = _QuickRivals(scores, self.candidates.index_select(0, rows))
+        violations = _QuickViolations(scores, self.candidates.index_select(0, rows))
 
-        slope = rivals.slope(self.confidence.index_select(0, rows))
+        slope = violations.slope(self.confidence.index_select(0, rows))
         virtual_scores = layer.forward(x_verified).addmm_(K.T, slope, alpha=-self.learning_rate / n)
-        verified_rivals = _QuickRivals(virtual_scores, labels)
-        votes = verified_rivals.slope(labels)
-        confidence = self.move_confidences(rows, rivals.sum_gaps(K @ votes) * (-self.learning_rate / n / m))
+        verified_violations = _QuickViolations(virtual_scores, labels)
+        votes = verified_violations.slope(labels)
+        confidence = self.move_confidences(
+            rows, violations.sum_gaps(K @ votes) * (-self.learning_rate / n / m)
+        )
 
         weights = confidence / n
-        slope = rivals.slope(weights)
+        slope = violations.slope(weights)
         layer.weight.grad, layer.bias.grad = slope.T @ x, layer.bias_gain * slope.sum(dim=0)
         self.optimizer.step()
         # The hinge is linear where it is not zero: its margins, plus slope times score.
-        loss = (weights * rivals.count).addcmul_(slope, scores).sum()
-        verified_loss = (labels * verified_rivals.count).addcmul_(votes, virtual_scores).sum() / m
+        loss = (weights * violations.count).addcmul_(slope, scores).sum()
+        verified_loss = (labels * verified_violations.count).addcmul_(votes, virtual_scores).sum() / m
         return {"loss": loss, "verified_loss": verified_loss}
 
 # %% ../nbs/08_meta_disambiguation.ipynb #1640f8fb
+_MAX_CELLS = 2**24  # 64 MB, in the closed form's tables for one fold
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class PMLMD(CandidateEstimator):
     """Partial Multi-Label Learning with Meta Disambiguation (Xie, Sun and Huang, KDD 2021).
@@ -272,7 +278,7 @@ class PMLMD(CandidateEstimator):
             fit.recorder.frame(0, {"confidence": fit.observed})
             # The closed form keeps two tables with a column per verified row, and needs inputs that stay fixed.
             cells = int(mask.sum()) * (len(mask) + math.prod(fit.data.shape or [math.inf]))
-            kind = _LinearMetaLearner if self.model == "linear" and cells < 2**24 else _MetaLearner
+            kind = _LinearMetaLearner if self.model == "linear" and cells < _MAX_CELLS else _MetaLearner
             learner = self._train(fit, lambda split: kind(self, fit, split, mask), mask)
             self.confidence_ = learner.tables()["confidence"].cpu().numpy()
         return self

@@ -19,15 +19,15 @@ from torch import Tensor
 from ._core.estimator import Fit, OnEpoch
 from ._core.inputs import Indices
 from ._core.networks import Link
-from ._core.training import Judge, Learner, Outcome, Recorder, Split, compute_logits, descend
+from ._core.training import Learner, Outcome, Recorder, Scorer, Split, compute_logits, descend
 from ._utils.checks import check_choice, check_number
 from .metrics import precision_recall_f1
 from partial_learning.missing import (
     Loss,
     MissingEstimator,
     NegativeModeLearner,
+    adjusted_lee_liu,
     best_threshold,
-    lee_liu_score,
     likelihood_scorer,
 )
 from .policy_gradient import exact_gradient, policy_loss, reinforce_gradient, sample_actions
@@ -106,7 +106,7 @@ class _PAPGLearner(Learner):
     def step(self, inputs: Any, rows: Tensor) -> dict[str, Tensor]:
         papg, observed, terms = self.papg, self.observed[rows], {}
 
-        # 2. The critic learns from the enhanced labels. Once it is frozen, its verdicts are looked up.
+        # 2. The critic learns from the enhanced labels. Once it is frozen, its logits are looked up.
         if self.frozen:
             critic_logits = self.critic_logits[rows]
         else:
@@ -185,14 +185,14 @@ class _PAPGLearner(Learner):
         }
 
 # %% ../nbs/06_papg.ipynb #ceb3ae8a
-def _merit_judge(observed: Tensor) -> Judge:
+def _lee_liu_scorer(observed: Tensor) -> Scorer:
     """Scores a policy's decisions on held-out partial labels."""
 
-    def judge(logits: Tensor, rows: Indices) -> float:
+    def scorer(logits: Tensor, rows: Indices) -> float:
         predicted, annotated = (logits > 0).float(), observed[rows]
-        return lee_liu_score((predicted * annotated).sum(), predicted.sum(), annotated).item()
+        return adjusted_lee_liu((predicted * annotated).sum(), predicted.sum(), annotated).item()
 
-    return judge
+    return scorer
 
 # %% ../nbs/06_papg.ipynb #cbfa90fc
 def _balanced_weight(observed: Tensor, unknown_rate: float) -> float:
@@ -201,33 +201,38 @@ def _balanced_weight(observed: Tensor, unknown_rate: float) -> float:
     return (2 * expected_mask(observed, unknown_rate).mean() / annotated_rows).item()
 
 # %% ../nbs/06_papg.ipynb #27a7d2a1
+_FAR_LESS = 16  # the held-out threshold is noisy, so its w counts only if it is this many times smaller
+_MAX_LOG_ODDS = 50  # keeps the exponential finite
+
+
 def _first_weight(warm: Outcome[Any], observed: Tensor, unknown_rate: float) -> float:
     """Where the search begins: at the balanced w, unless the pre-trained networks ask for far less."""
     balanced = _balanced_weight(observed, unknown_rate)
     if not warm.scores:  # there was no pre-training
         return balanced
-    odds_against = math.exp(min(-best_threshold(warm.logits, observed[warm.rows]), 50))
+    odds_against = math.exp(min(-best_threshold(warm.logits, observed[warm.rows]), _MAX_LOG_ODDS))
     per_row = (observed.sum() / observed.amax(dim=1).sum()).item()
-    at_cut = 2 * per_row / observed.shape[1] * (1 + unknown_rate * odds_against)
-    return at_cut if at_cut < balanced / 16 else balanced
+    at_threshold = 2 * per_row / observed.shape[1] * (1 + unknown_rate * odds_against)
+    return at_threshold if at_threshold < balanced / _FAR_LESS else balanced
 
 # %% ../nbs/06_papg.ipynb #996c7e90
+_DOUBLINGS = range(-5, 4)  # w stays between 1/32 and 8 times the first, so at most nine are tried
+
+
 def _decay_to(w: float) -> Decay:
     return Decay(2 * w, w)
 
 
 def _search(
-    rehearse: Callable[
-        [_Schedule], Outcome[_PAPGLearner]
-    ],  # trains on the folds, and scores on their hold-outs
+    validate: Callable[[_Schedule], Outcome[_PAPGLearner]],  # cross-validates one schedule
     first: float,
 ) -> tuple[Decay, Outcome[_PAPGLearner]]:
     """Try the first w, its half and its double, then go on halving or doubling while that wins."""
     tried: dict[int, Outcome[_PAPGLearner]] = {}
     best = 0
-    while untried := [k for k in (best, best - 1, best + 1) if k not in tried and -5 <= k <= 3]:
+    while untried := [k for k in (best, best - 1, best + 1) if k not in tried and k in _DOUBLINGS]:
         for k in untried:
-            tried[k] = rehearse(_decay_to(first * 2.0**k))
+            tried[k] = validate(_decay_to(first * 2.0**k))
             tried[k].learners = []  # only the scores are needed from here on
         best = max(tried, key=lambda k: tried[k].best_score)
     return _decay_to(first * 2.0**best), tried[best]
@@ -288,9 +293,9 @@ class PAPG(MissingEstimator):
     ) -> Self:
         """Pre-train, choose w and the best epoch on held-out partial labels, and train the final policy."""
         with self._fitting(X, S, Y_true, on_epoch, self.link) as fit:
-            trainer, judge = fit.trainer, _merit_judge(fit.observed)
+            trainer, scorer = fit.trainer, _lee_liu_scorer(fit.observed)
             searches = self.recall_weight == "auto" and self.local_reward and self.global_reward is not None
-            splits = fit.splits(fit.marked, "rows with a label") if searches or self.early_stopping else []
+            splits = fit.splits(fit.annotated, "rows with a label") if searches or self.early_stopping else []
 
             # Pre-train in negative mode and stop early: one network per fold, and one for the final run.
             new, epochs = partial(NegativeModeLearner, fit, loss=self.critic_loss), self.pretrain_epochs
@@ -302,23 +307,23 @@ class PAPG(MissingEstimator):
                 each.zero_grad()
                 each.optimizer.state.clear()
 
-            def rehearse(schedule: _Schedule, recorder: Recorder | None = None) -> Outcome[_PAPGLearner]:
+            def validate(schedule: _Schedule, recorder: Recorder | None = None) -> Outcome[_PAPGLearner]:
                 learners = [_PAPGLearner(self, fit, each, schedule) for each in warm.learners]
                 return trainer.train(
-                    learners, self.max_epochs, judge, recorder, label=f"w from {schedule(0):.3g}"
+                    learners, self.max_epochs, scorer, recorder, label=f"w from {schedule(0):.3g}"
                 )
 
-            # Choose w. The rehearsal of the winner also tells which epoch is best.
-            schedule, rehearsal = self._first_schedule(fit.observed), None
+            # Choose w. The winner's validation run also tells which epoch is best.
+            schedule, validation = self._first_schedule(fit.observed), None
             if searches and splits:
-                schedule, rehearsal = _search(rehearse, _first_weight(warm, fit.observed, self.unknown_rate))
+                schedule, validation = _search(validate, _first_weight(warm, fit.observed, self.unknown_rate))
             if trainer.is_final(warm.learners):
-                rehearsal = rehearse(schedule, fit.recorder)
+                validation = validate(schedule, fit.recorder)
 
             def start(split: Split) -> _PAPGLearner:
                 return _PAPGLearner(self, fit, pretrained, schedule)
 
-            learner = trainer.finish(rehearsal or rehearse(schedule), start, self.max_epochs, fit.recorder)
+            learner = trainer.finish(validation or validate(schedule), start, self.max_epochs, fit.recorder)
             policy = compute_logits(learner.network, fit.data, fit.data.items).sigmoid()
             self.network_, self.recall_weight_ = learner.network, schedule
             self.confidence_ = torch.maximum(fit.observed, policy).cpu().numpy()

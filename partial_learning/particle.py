@@ -22,6 +22,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 
+from ._core.networks import BIAS_GAIN
 from ._core.solvers import Matrix, Problem, linear_layer
 from ._utils.checks import check_choice, check_number
 from .structure import Solver
@@ -71,6 +72,9 @@ def _credible(
     return np.asarray((S > 0) & (votes >= np.minimum(threshold, votes.max(axis=1, keepdims=True))))
 
 # %% ../nbs/09b_neighbours.ipynb #c0eb5dea
+_SVM_TOLERANCE = 0.1  # LIBLINEAR's own default; only the sign of each margin is used
+
+
 class PairwiseClassifiers(nn.Module):
     """One linear classifier per pair of labels. Maps scaled features to each label's total of votes."""
 
@@ -97,9 +101,10 @@ class PairwiseClassifiers(nn.Module):
             first, second = wins[:, j] & loses[:, k], wins[:, k] & loses[:, j]
             features, side = X[first | second], first[first | second]
             with config_context(assume_finite=True, skip_parameter_validation=True):
-                svm = LinearSVC(C=C, dual=True, tol=0.1, intercept_scaling=4, random_state=0).fit(
-                    features, side
+                svm = LinearSVC(
+                    C=C, dual=True, tol=_SVM_TOLERANCE, intercept_scaling=BIAS_GAIN, random_state=0
                 )
+                svm.fit(features, side)
             weights[number] = np.append(svm.coef_, svm.intercept_)
             if weighted:
                 worth[number] = np.mean((features @ weights[number, :-1] + weights[number, -1] > 0) == side)
@@ -113,6 +118,9 @@ class PairwiseClassifiers(nn.Module):
         return totals.scatter_add_(1, winners, self.worth.expand_as(winners))
 
 # %% ../nbs/09b_neighbours.ipynb #418efd4d
+_MANY_FEATURES = 50  # from here on, distances mostly reflect the rows' lengths, and angles say more
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Particle(Solver):
     """PARTICLE's first stage, which both variants share."""
@@ -133,7 +141,7 @@ class _Particle(Solver):
     def _first_stage(self, problem: Problem) -> tuple[Matrix, NDArray[np.bool_]]:
         X, S = problem.X, problem.S
         k = check_number(f"With {len(X)} rows, n_neighbors", self.n_neighbors, 1, len(X) - 1, whole=True)
-        if self.metric == "cosine" or (self.metric == "auto" and X.shape[1] >= 50):
+        if self.metric == "cosine" or (self.metric == "auto" and X.shape[1] >= _MANY_FEATURES):
             X = normalize(X)
         distances, neighbours = NearestNeighbors(n_neighbors=int(k)).fit(X).kneighbors()
         T = _graph(neighbours, _mixing_weights(X, neighbours))
@@ -203,10 +211,10 @@ class PARMAP(_Particle):
     __stored_attributes__: ClassVar = {"log-odds by votes": "_log_odds"}
 
     def _second_stage(self, problem: Problem, credible: NDArray[np.bool_]) -> nn.Module:
-        duels = PairwiseClassifiers(problem.X, credible, problem.S == 0, self.C, weighted=False)
-        counts = torch.cat([duels(part) for part in torch.from_numpy(problem.X).split(self.batch_size)])
+        pairwise = PairwiseClassifiers(problem.X, credible, problem.S == 0, self.C, weighted=False)
+        counts = torch.cat([pairwise(part) for part in torch.from_numpy(problem.X).split(self.batch_size)])
         self._log_odds = _log_odds_table(counts.long().numpy(), credible)
-        return duels
+        return pairwise
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The log-odds of each label given its count of votes, (n_rows, n_labels). It is predicted above 0."""

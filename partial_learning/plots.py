@@ -368,7 +368,7 @@ def plot_reward_dynamics(
         else:
             _draw_curves(predictions, history, *share)
         if "held_out_score" in curves:
-            _draw_curves(held_out, history, "Held-out merit", "held_out_score")
+            _draw_curves(held_out, history, "Held-out Lee-Liu score", "held_out_score")
         elif "f1" in curves:
             _draw_curves(held_out, history, *share)
         else:

@@ -19,7 +19,7 @@ from ._core.estimator import Fit
 from ._core.training import Split, compute_logits, descend
 from ._utils.checks import check_choice, check_number
 from .missing import Loss, LossEstimator, NegativeModeLearner, Start
-from .risks import PRIOR_ESTIMATORS, LossLearner, estimate_prior
+from .risks import MAX_PRIOR, PRIOR_ESTIMATORS, LossLearner, estimate_prior
 
 # %% ../nbs/03c_robust_losses.ipynb #56980d66
 def _asymmetric_loss(
@@ -123,6 +123,9 @@ class ASL(LossEstimator):
         return partial(_AsymmetricLearner, fit, shape=shape)
 
 # %% ../nbs/03c_robust_losses.ipynb #7136f081
+_IGNORED_SHARE = 5 / 80  # the paper ignores five unknowns per row, of 80 labels
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class PASL(LossEstimator):
     """The asymmetric loss, ignoring the unknowns that are likely to be true (Ben-Baruch et al., 2022).
@@ -147,7 +150,7 @@ class PASL(LossEstimator):
 
     def _prepare(self, fit: Fit, splits: list[Split]) -> Start:
         n_labels = fit.observed.shape[1]
-        asked = n_labels / 16 if self.ignored_per_row == "auto" else self.ignored_per_row
+        asked = n_labels * _IGNORED_SHARE if self.ignored_per_row == "auto" else self.ignored_per_row
         if (ignored := check_number("ignored_per_row, unless 'auto',", asked, 0)) >= n_labels:
             raise ValueError(f"ignored_per_row={asked} would ignore all {n_labels} labels. Pass fewer.")
         believed = torch.maximum(*self._pilot(fit, splits)) if self._needs_pilot() else fit.observed
@@ -202,7 +205,7 @@ class _EPRLearner(LossLearner):
     def __init__(self, fit: Fit, split: Split, labels_per_row: float) -> None:
         super().__init__(fit, split)
         self.labels_per_row = labels_per_row
-        self.start_at((self.share * labels_per_row / self.share.sum()).clamp(max=0.99))
+        self.start_at((self.share * labels_per_row / self.share.sum()).clamp(max=MAX_PRIOR))
 
     def loss(self, output: Any, rows: Tensor) -> Tensor:
         return _expected_positive_loss(self.network.logits(output), self.observed[rows], self.labels_per_row)
@@ -224,7 +227,7 @@ class EPR(LossEstimator):
         count, n_labels = self.labels_per_row, fit.observed.shape[1]
         if isinstance(count, str):
             check_choice("labels_per_row, unless a number,", count, PRIOR_ESTIMATORS)
-            count = estimate_prior(self, count, fit, splits).sum().item()
+            count = estimate_prior(count, fit, *self._pilot(fit, splits)).sum().item()
         self.labels_per_row_ = check_number("labels_per_row", count, 0, n_labels, above=True)
         return self.labels_per_row_
 
@@ -232,13 +235,17 @@ class EPR(LossEstimator):
         return partial(_EPRLearner, fit, labels_per_row=self._count(fit, splits))
 
 # %% ../nbs/03c_robust_losses.ipynb #fa2815ed
+_UNKNOWN_SPREAD = math.log(0.6 / 0.4)  # as logits: an unknown's guess starts between 0.4 and 0.6,
+_ANNOTATED_START = math.log(0.995 / 0.005)  # and an annotated entry's at 0.995
+
+
 class _ROLELearner(_EPRLearner):
     """A network and a table of guessed labels, each learning from the other."""
 
     def __init__(self, fit: Fit, split: Split, labels_per_row: float, table_rate: float) -> None:
         super().__init__(fit, split, labels_per_row)
-        undecided = (2 * torch.rand_like(fit.observed) - 1) * math.log(0.6 / 0.4)
-        self.table = torch.where(fit.observed > 0, math.log(0.995 / 0.005), undecided)
+        undecided = (2 * torch.rand_like(fit.observed) - 1) * _UNKNOWN_SPREAD
+        self.table = torch.where(fit.observed > 0, _ANNOTATED_START, undecided)
         self.squares, self.table_rate = torch.zeros_like(self.table), table_rate
 
     def start_epoch(self, epoch: int) -> None:

@@ -20,7 +20,7 @@ from sklearn.exceptions import ConvergenceWarning
 from torch import nn
 
 from ._core.estimator import NetworkModel
-from ._core.inputs import is_dataset
+from ._core.inputs import ROWS_AT_ONCE, is_dataset
 from ._core.networks import Network
 from ._core.solvers import Design, Matrix, Problem, linear_layer, whole_matrix
 from ._utils.checks import Seed, check_choice, check_mask, check_number
@@ -93,7 +93,7 @@ class Solver(NetworkModel):
     tolerance: float
     standardize: bool | str
     random_state: Seed = 0  # an argument only of a solver that draws random numbers
-    batch_size = 1024  # how many rows are scaled or scored at once
+    batch_size = ROWS_AT_ONCE
     _setting = "candidates"
     _calibration: Calibration
     __stored_attributes__: ClassVar = {"calibration": "_calibration"}
@@ -268,6 +268,9 @@ class PMLLRS(_LinearSolver):
         self.weights_ = right @ rotated
 
 # %% ../nbs/09_structure.ipynb #f9f18665
+_INNER_STEPS = 5  # W need not be solved for exactly, since its target moves in the next round
+
+
 def _improve_factor(A: Matrix, target: Matrix, overlap: Matrix) -> Matrix:
     """Lower ½ tr(Aᵀ overlap A) - tr(Aᵀ target) over A >= 0, by giving each row in turn its best value."""
     A = A.copy()
@@ -284,7 +287,7 @@ def _improve_weights(design: Design, W: Matrix, XtP: Matrix, penalty: float) -> 
         W = _soft(W - (design.gram_times(W) - XtP) / curvature, penalty / (2 * curvature))
         return W, np.vdot(W, design.gram_times(W) - 2 * XtP) + penalty * np.abs(W).sum()
 
-    *_, last = islice(_accelerate(step, W), 5)
+    *_, last = islice(_accelerate(step, W), _INNER_STEPS)
     return last
 
 # %% ../nbs/09_structure.ipynb #3fa27e41
@@ -311,6 +314,9 @@ def _share_factors(design: Design, S: Matrix, rank: int, lam1: float, lam2: floa
         old = objective
 
 # %% ../nbs/09_structure.ipynb #6bd7d5a6
+_FACTORS_PER_LABEL = 0.75  # with as many factors as labels, the noise would be explained too
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class FPML(_LinearSolver):
     """After Feature-Induced Partial Multi-Label Learning (Yu et al., ICDM 2018).
@@ -331,7 +337,7 @@ class FPML(_LinearSolver):
 
     def _solve(self, design: Design, problem: Problem) -> None:
         n_rows, n_labels = problem.S.shape
-        rank = math.ceil(0.75 * n_labels) if self.rank == "auto" else self.rank
+        rank = math.ceil(_FACTORS_PER_LABEL * n_labels) if self.rank == "auto" else self.rank
         rounds = _share_factors(
             design,
             problem.S,

@@ -22,10 +22,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.data import Dataset
-from tqdm import tqdm
 
 from ._core.provenance import find_device
-from ._core.training import isolated_rng
+from ._core.training import isolated_rng, progress
 from ._utils.cache import Arrays, cached
 from ._utils.checks import Seed, check_choice, check_number, make_rng
 from ._utils.extras import require
@@ -210,7 +209,7 @@ def extract_features(
             network = _Backbone(backbone, pretrained).eval().to(where)
         network.to(memory_format=torch.channels_last)
         with torch.inference_mode():
-            for start in tqdm(rows[::batch_size], "extracting features", leave=False, disable=not verbose):
+            for start in progress(rows[::batch_size], "extracting features", "batch", verbose):
                 batch = torch.stack(pictures.__getitems__(rows[start : start + batch_size]))
                 parts.append(network(batch.to(where)).cpu().numpy())
         return {"features": np.concatenate(parts)}

@@ -29,17 +29,17 @@ from torch import Tensor, nn
 
 from .. import __version__
 from .dataset import Dataset
-from .inputs import Inputs
+from .inputs import ROWS_AT_ONCE, Inputs
 from .networks import Link, Network
 from .provenance import describe_setting, find_device, name_device
 from .storage import save_model
 from .suspects import BLOCK_CELLS, PROBLEMS, rank_suspects
 from partial_learning._core.training import (
-    Judge,
     L,
     Optimizer,
     Outcome,
     Recorder,
+    Scorer,
     Split,
     Trainer,
     compute_logits,
@@ -130,7 +130,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         S: Any,
         Y_true: Any = None,
         verified: Any = None,  # only its order of rows is checked here; see `check_mask`
-        batch_size: int = 1024,
+        batch_size: int = ROWS_AT_ONCE,
         device: str | torch.device = "cpu",
     ) -> Checked:
         """Check the data of a fit against each other, and start its history."""
@@ -146,7 +146,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         _check_alignment(X=X, S=S, Y_true=Y_true, verified=verified)
         if not labels.any():
             raise ValueError(
-                "S has no positive label at all, so there is nothing to learn. Mark some with 1."
+                "S has no positive label at all, so there is nothing to learn. Set some entries to 1."
             )
         names = [str(name) for name in (S.columns if isinstance(S, pd.DataFrame) else range(labels.shape[1]))]
         _check_label_order(Y_true, names, "Y_true")
@@ -196,7 +196,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise AttributeError("Only an estimator that was fitted on a DataFrame has feature_names_in_.")
         return np.array(self._columns, dtype=object)
 
-    def _new_inputs(self, X: Any, batch_size: int = 1024, device: str | torch.device = "cpu") -> Inputs:
+    def _new_inputs(
+        self, X: Any, batch_size: int = ROWS_AT_ONCE, device: str | torch.device = "cpu"
+    ) -> Inputs:
         """New rows, after checking that they look like the training rows."""
         check_is_fitted(self, "history_")
         data = Inputs(X, batch_size, find_device(device))
@@ -326,7 +328,7 @@ class Fit:
 
     def splits(
         self,
-        informative: NDArray[np.bool_],  # (n_rows,); the rows that can judge a model
+        informative: NDArray[np.bool_],  # (n_rows,); the rows that can validate a model
         kind: str,  # what such rows are called
         among: NDArray[np.bool_] | None = None,  # (n_rows,); hold out no other row
     ) -> list[Split]:
@@ -344,23 +346,27 @@ class Fit:
         return splits
 
     @property
-    def marked(self) -> NDArray[np.bool_]:
+    def annotated(self) -> NDArray[np.bool_]:
         """Which rows have at least one 1."""
         return (self.observed.amax(dim=1) > 0).cpu().numpy()
 
     def train(
-        self, start: Callable[[Split], L], splits: list[Split], max_epochs: int, judge: Judge
+        self, start: Callable[[Split], L], splits: list[Split], max_epochs: int, scorer: Scorer
     ) -> tuple[Outcome[L], L]:
-        """Rehearse on the splits, then finish. Returns the rehearsal and the learner to keep."""
+        """Validate on the splits, then finish. Returns the validation run and the learner to keep."""
         learners = [start(split) for split in splits]
         recorder = self.recorder if self.trainer.is_final(learners) else None
-        rehearsal = self.trainer.train(learners, max_epochs, judge, recorder, label="choosing the epoch")
-        learner = self.trainer.finish(rehearsal, start, max_epochs, self.recorder)
-        never_began = self.trainer.interrupt.requested and not rehearsal.scores
-        return self.trainer.best.outcome if never_began else rehearsal, learner
+        validation = self.trainer.train(learners, max_epochs, scorer, recorder, label="choosing the epoch")
+        learner = self.trainer.finish(validation, start, max_epochs, self.recorder)
+        never_began = self.trainer.interrupt.requested and not validation.scores
+        return self.trainer.best.outcome if never_began else validation, learner
 
 # %% ../../nbs/library/core/estimator.ipynb #0c534d3f
 OnEpoch = Callable[[History], object]
+
+# Like a prior, weight decay counts for less the more rows there are. The cap keeps it from erasing a small fit.
+_DECAY_TIMES_ROWS, _MAX_DECAY = 3000, 5
+_LIGHT_DECAY = 1e-4  # spares a user's own weights, which may be pretrained
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -410,8 +416,9 @@ class Estimator(NetworkModel):
     def _weight_decay(self, n_rows: int) -> float:
         if self.weight_decay != "auto":
             return check_number("weight_decay", self.weight_decay, 0)
-        # Like a prior, it should count for less the more rows there are. A user's own weights are spared.
-        return min(3000 / n_rows, 5) if isinstance(self.model, str) and self.optimizer == "adam" else 1e-4
+        if isinstance(self.model, str) and self.optimizer == "adam":
+            return min(_DECAY_TIMES_ROWS / n_rows, _MAX_DECAY)
+        return _LIGHT_DECAY
 
     @contextmanager
     def _fitting(

@@ -59,8 +59,11 @@ class Scaling(NamedTuple):
         return X
 
 # %% ../../nbs/library/core/ridge.ipynb #88223744
+_BLOCK_ROWS = 2048  # new rows whose kernel values are held at once
+
+
 def kernel(A: Rows, B: Rows, gamma: float) -> Floats:
-    """The likeness of each row of A to each row of B: exp(-γ distance²), or for γ = 0 their dot product."""
+    """The kernel between each row of A and each of B: exp(-γ distance²), or for γ = 0 their dot product."""
     K: Floats = safe_sparse_dot(A, B.T, dense_output=True)
     if gamma:
         K *= 2 * gamma
@@ -82,7 +85,7 @@ class Expert(NamedTuple):
     def __call__(self, X: Rows) -> Floats:
         if self.basis is None:
             return np.asarray(X @ self.weights)
-        blocks = (X[start : start + 2048] for start in range(0, X.shape[0], 2048))
+        blocks = (X[start : start + _BLOCK_ROWS] for start in range(0, X.shape[0], _BLOCK_ROWS))
         return np.vstack([kernel(block, self.basis, self.gamma) @ self.weights for block in blocks])
 
 
@@ -98,14 +101,19 @@ def merge(experts: Sequence[Expert], factors: Sequence[Floats]) -> list[Expert]:
 # %% ../../nbs/library/core/ridge.ipynb #70f2a120
 Solved = Iterator[tuple[Expert, Floats]]  # for each penalty: the expert, and its scores of rows held out
 
+_MAX_LANDMARKS = 2000  # their kernel matrix is factorised, in a time that grows with the cube of this
+_MAX_PRODUCTS = 6e10  # the columns' Gram matrix takes rows × landmarks² multiplications
+_JITTER = 1e-3  # keeps the landmarks' kernel matrix positive definite when two are alike
+_MAX_LEVERAGE = 0.999  # leaving a row out divides by 1 less its leverage
+
 
 def by_columns(X: Floats, targets: Floats, penalties: Sequence[float], gamma: float) -> Solved:
     """Ridge regression through the columns' Gram matrix."""
     basis, columns = None, X
     if gamma:
-        count = min(len(X), 2000, int(math.sqrt(6e10 / len(X))))
+        count = min(len(X), _MAX_LANDMARKS, int(math.sqrt(_MAX_PRODUCTS / len(X))))
         basis = X[np.random.permutation(len(X))[:count]]
-        root = linalg.cholesky(kernel(basis, basis, gamma).astype(np.float64) + 1e-3 * np.eye(count))
+        root = linalg.cholesky(kernel(basis, basis, gamma).astype(np.float64) + _JITTER * np.eye(count))
         whiten = linalg.solve_triangular(root, np.eye(count)).astype(np.float32)
         columns = Expert(gamma, basis, whiten)(X)
     driver = "evd" if columns.shape[1] > 1 else "ev"  # older SciPy fails with the former on one number
@@ -114,13 +122,13 @@ def by_columns(X: Floats, targets: Floats, penalties: Sequence[float], gamma: fl
     pulls = columns.T @ targets
     for penalty in penalties:
         damping = 1 / (squares.clip(min=0) + penalty)
-        own = np.einsum("ij,ij,j->i", columns, columns, damping).clip(max=0.999)[:, None]
+        leverage = np.einsum("ij,ij,j->i", columns, columns, damping).clip(max=_MAX_LEVERAGE)[:, None]
         weights = damping[:, None] * pulls
-        held_out = (columns @ weights - own * targets) / (1 - own)
+        held_out = (columns @ weights - leverage * targets) / (1 - leverage)
         yield Expert(gamma, basis, whiten @ (axes @ weights) if gamma else axes @ weights), held_out
 
 # %% ../../nbs/library/core/ridge.ipynb #8aa85051
-_FOLDS, _STEPS, _LABELS = 3, 12, 32
+_FOLDS, _STEPS, _LABELS_AT_ONCE = 3, 12, 32
 
 
 def _product(X: Rows) -> Callable[[Tensor], Tensor]:
@@ -154,7 +162,9 @@ def _conjugate_gradients(X: Rows, targets: Floats, penalty: float, stop: Callabl
             direction = descent.addcmul_(direction, size / previous.clamp(min=1e-30))
         return weights
 
-    parts = torch.from_numpy(targets).split(_LABELS if sparse.issparse(X) else targets.shape[1], dim=1)
+    parts = torch.from_numpy(targets).split(
+        _LABELS_AT_ONCE if sparse.issparse(X) else targets.shape[1], dim=1
+    )
     return torch.cat([solve(part) for part in parts], dim=1).numpy()
 
 

@@ -23,6 +23,7 @@ from ..history import History
 
 # %% ../../nbs/library/core/solvers.ipynb #9bab598a
 Matrix = NDArray[np.float64]
+_SMALL_GRAM = 100  # below this size, all the eigenvalues cost less than an iteration for the largest
 
 
 class Design:
@@ -44,7 +45,7 @@ class Design:
     @cached_property
     def curvature(self) -> float:
         """The largest eigenvalue of XᵀX."""
-        if len(self._gram) < 100:
+        if len(self._gram) < _SMALL_GRAM:
             return float(np.linalg.eigvalsh(self._gram)[-1])
         start = np.random.default_rng(0).normal(size=len(self._gram))
         return float(svds(self._gram, k=1, v0=start, return_singular_vectors=False)[0])

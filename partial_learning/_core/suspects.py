@@ -41,11 +41,11 @@ def rank_suspects(
 ) -> Suspects:
     """The `MAX_SUSPECTS` entries of `S` that the scores contradict most."""
     check_choice("setting", setting, PROBLEMS)
-    mark, sign = (0, 1) if setting == "missing" else (1, -1)
+    doubtful, sign = (0, 1) if setting == "missing" else (1, -1)
     places, doubts, start, total = np.zeros(0, np.int64), np.zeros(0), 0, 0
     for block in blocks:
         rows = slice(start, start + len(block))
-        open_to_doubt = (S[rows] == mark) & ~verified[rows, None] & ~np.isnan(block)
+        open_to_doubt = (S[rows] == doubtful) & ~verified[rows, None] & ~np.isnan(block)
         places = np.concatenate([places, start * S.shape[1] + np.flatnonzero(open_to_doubt)])
         doubts = np.concatenate([doubts, sign * block[open_to_doubt]])
         if len(doubts) > MAX_SUSPECTS:  # spare the sort most of its work

@@ -48,12 +48,12 @@ def _sparse_entries(Y: Any) -> Any:
 def _not_a_label(name: str, row: Any, column: Any, value: Any) -> ValueError:
     remedy = ""
     if np.isfinite(value) and value % 1:
-        remedy = " Cut continuous values at a threshold first."
+        remedy = " Apply a threshold to continuous values first."
     elif value > 1:
         remedy = " Only binary classification is supported. Class numbers need one column per class."
     return ValueError(
         f"{name} must hold only 0 and 1, but row {row}, column {column} is {value}. "
-        f"Write 1 for a label that is marked and 0 for any other, absent or unknown.{remedy}"
+        f"Write 1 for a label that is annotated and 0 for any other, absent or unknown.{remedy}"
     )
 
 

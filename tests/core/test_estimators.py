@@ -18,7 +18,7 @@ from torch import nn
 from torch.utils.data import TensorDataset
 from toy import CASES, GPU, Documents, X, Y, fit, make, needs_cuda
 
-from partial_learning import PAPG, PMLMD, VerifiedKFold, evaluate
+from partial_learning import VerifiedKFold, evaluate
 from partial_learning._core import inputs as _inputs
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -217,14 +217,6 @@ def test_names_are_kept_and_checked():
     with pytest.raises(ValueError, match="column 'b' where fit saw 'a'"):
         model.predict(shuffled)
     np.testing.assert_array_equal(model.predict(shuffled[model.feature_names_in_]), model.predict(X))
-
-
-@pytest.mark.parametrize("cls", [PAPG, PMLMD])
-def test_progress_bars_are_shown_only_when_asked_for(cls, capsys):
-    fit(cls.__name__.lower())
-    assert capsys.readouterr() == ("", "")
-    fit(cls.__name__.lower(), verbose=True)
-    assert "epoch" in capsys.readouterr().err
 
 
 @needs_cuda

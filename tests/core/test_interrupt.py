@@ -111,7 +111,7 @@ def test_papg_keeps_the_winner_of_its_search_over_a_final_run_that_has_just_begu
         ("PMLMD", 5, plots.plot_confidence_evolution),
     ],
 )
-def test_the_history_of_a_kept_rehearsal_can_be_drawn(name, at, plot, press):
+def test_the_history_of_a_kept_validation_run_can_be_drawn(name, at, plot, press):
     press(at)
     history = interrupted(name, "epoch 1 of the run '(w from|choosing)").history_
     figure = plot(history)

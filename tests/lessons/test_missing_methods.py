@@ -13,7 +13,7 @@ from toy import GPU, Documents, X, Y, needs_cuda, never_waiting
 from partial_learning import NegativeMode, evaluate, hide_positives
 from partial_learning._core.estimator import Fit
 from partial_learning._core.training import Learner
-from partial_learning.missing import best_threshold, lee_liu_score
+from partial_learning.missing import adjusted_lee_liu, best_threshold
 from partial_learning.risks import NNPU, UPU, ImbalancedNNPU, NegWeight, PosWeight, best_bin, elkan_noto
 from partial_learning.robust import ASL, EPR, PASL, ROLE, LargeLoss, SelfTraining
 
@@ -314,5 +314,5 @@ def test_the_estimates_reject_bad_input(estimate, labels, scores, message):
 def test_the_best_cut_is_the_best_of_all_cuts_even_with_ties(decimals):
     logits, observed = torch.tensor(X[:, :4]).round(decimals=decimals), torch.tensor(S).float()
     tops = [logits >= cut for cut in logits.unique()]
-    best = max(tops, key=lambda top: lee_liu_score(observed[top].sum(), top.sum(), observed))
+    best = max(tops, key=lambda top: adjusted_lee_liu(observed[top].sum(), top.sum(), observed))
     assert torch.equal(logits > best_threshold(logits, observed), best)

@@ -125,3 +125,18 @@ def test_sequence_models_on_token_ids(kind, device):
     tokens = torch.tensor(2 * np.arange(8) + (X > 0.5))
     confidence = model.fit(tokens, S, **extra).confidence_
     assert np.isfinite(confidence).all() and (confidence < S).any()
+
+
+@pytest.mark.parametrize("name", ["linear", "mlp"])
+def test_a_sparse_batch_has_the_meta_gradient_of_a_dense_one(name):
+    network, x, y = (
+        fit("pmlmd", model=name, max_epochs=1).network_.model,
+        torch.tensor(X),
+        torch.tensor(Y).float(),
+    )
+    dense, sparse = (
+        meta_gradient(network, batch, y[:30], y[:30], x[30:], y[30:], 0.1)
+        for batch in (x[:30], x[:30].to_sparse())
+    )
+    assert dense.any()
+    torch.testing.assert_close(sparse, dense)
