@@ -8,7 +8,7 @@ __all__ = ['AutoLearner']
 # %% ../nbs/10_beyond_the_papers.ipynb #f6a1067e
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -472,6 +472,19 @@ class AutoLearner(Estimator):
             rows = self._scaling(_matrix(self._new_inputs(X)))
             blend = sum((expert(rows) for expert in self._panel), np.zeros((rows.shape[0], len(self._bias))))
         return _log_odds(torch.from_numpy(blend), self._rival, torch.tensor(self._bias)).numpy()
+
+    def held_out_counts(self) -> pd.DataFrame:
+        """For each label, how many rows are predicted when held out, how many are observed, and their overlaps."""
+        check_is_fitted(self, "history_")
+        return pd.DataFrame(self._tally)
+
+    def drop_suspects(
+        self,
+        entries: Container[tuple[int, int]],  # pairs of positions: a row and a label
+    ) -> None:
+        """Leave these entries out of `suspects` from now on."""
+        check_is_fitted(self, "history_")
+        self._suspects = self._suspects.without(entries)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The log-odds that each label is true, less those of `threshold_`; (n_rows, n_labels)."""

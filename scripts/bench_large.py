@@ -21,7 +21,7 @@ from scipy import sparse
 
 ROOT = Path(__file__).parents[1]
 KEEP, WORDS, TOPIC_WORDS = 0.4, 50_000, 25
-COMMAND = "import sys; from partial_learning._cli.parser import main; sys.exit(main())"
+COMMAND = ("-m", "partial_learning")
 # A process inherits the peak memory of its parent, so a small one stands in between.
 WATCH = """
 import pathlib, resource, subprocess, sys
@@ -60,7 +60,7 @@ def measure(folder: Path, *arguments: str) -> dict[str, float]:
     """Run Python in a folder, and return what it used."""
     threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     started = time.perf_counter()
-    command = [sys.executable, "-c", WATCH, sys.executable, "-c", *arguments]
+    command = [sys.executable, "-c", WATCH, sys.executable, *arguments]
     subprocess.run(command, cwd=folder, env=os.environ | threads, check=True)
     seconds, peak = json.loads((folder / "used.json").read_text())
     return {
@@ -91,9 +91,9 @@ def texts(folder: Path, scale: float = 1) -> list[dict]:
     del table, words
 
     fit = measure(
-        folder, COMMAND, *["fit", "texts.csv", "--labels", "tags", "--setting", "missing", "--out", "out"]
+        folder, *COMMAND, "fit", "texts.csv", "--labels", "tags", "--setting", "missing", "--out", "out"
     )
-    predict = measure(folder, COMMAND, *["predict", "out", "new.csv", "--out", "predicted.csv"])
+    predict = measure(folder, *COMMAND, "predict", "out", "new.csv", "--out", "predicted.csv")
     top = pd.read_csv(folder / "out" / "suspects.csv")[:100]
     right = Y[top["id"].str[1:].astype(int), top["label"].str[3:].astype(int)]
     predicted = np.zeros((n, q), bool)
@@ -119,7 +119,7 @@ def sparse_matrix(folder: Path, scale: float = 1) -> list[dict]:
     np.save(folder / "S.npy", S[:n])
     del X, words
 
-    used = measure(folder, FIT_SPARSE)
+    used = measure(folder, "-c", FIT_SPARSE)
     top = json.loads((folder / "suspects.json").read_text())
     right = Y[list(top["row"].values()), list(map(int, top["label"].values()))]
     size = {"problem": "sparse", "rows": n, "labels": q, "untagged": round(1 - S[:n].any(axis=1).mean(), 3)}

@@ -5,218 +5,87 @@
 # %% auto #0
 __all__ = ['run_fit']
 
-# %% ../../nbs/library/cli/fit.ipynb #11356cb8
-import os
+# %% ../../nbs/library/cli/fit.ipynb #0c7e47de
 import textwrap
 import time
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
-from partial_learning._audit.folder import (
-    MODEL,
-    OUTPUTS,
-    REPORT,
-    SUSPECTS,
-    VERDICTS,
-    VERIFY,
-    unused_name,
-)
-from .._audit.quality import by_label, estimate_quality
-from .._audit.report import Findings, render
-from .._audit.spreadsheets import apart_from, write_table
-from partial_learning._audit.verdicts import (
-    ABSENT,
-    PRESENT,
-    UNSURE,
-    VOCABULARY,
-    Entries,
-    Verdicts,
-    holds_work,
-    read_verdicts,
-)
+from .._audit.folder import MODEL, OUTPUTS, REPORT, SUSPECTS, VERIFY, check_folder, publish
+from .._audit.report import Findings, gather_findings, render
+from .._audit.review import Review
+from .._audit.spreadsheets import write_table
+from .._audit.verdicts import VERDICTS
 from .terminal import say
-from .._core.dataset import Dataset
 from .._core.suspects import MAX_SUSPECTS
-from .._features.limits import counted, some
-from .._utils.atomic import drafts, move_all
+from .._features.limits import some
+from .._utils.atomic import drafts
 from .._utils.checks import check_number
 from .._utils.interrupts import defer_interrupt
 from ..auto import AutoLearner
 from ..reading import read_dataset
 
-# %% ../../nbs/library/cli/fit.ipynb #3fd6c26c
-def _check_folder(out: Path, file: Path, overwrite: bool) -> None:
-    present = [out / name for name in OUTPUTS if os.path.lexists(out / name)]
-    for path in present:
-        if path.is_dir() or path.resolve() == file.resolve():
-            what = "a folder" if path.is_dir() else "the data file"
-            raise FileExistsError(f"{path} is {what}, and fit needs that name. Choose another --out.")
-    if present and not overwrite:
-        raise FileExistsError(
-            f"{out} already holds {some([path.name for path in present])}. Choose another --out, or add "
-            "--overwrite, which keeps any verdicts."
-        )
+# %% ../../nbs/library/cli/fit.ipynb #1115b9c1
+def _read(
+    file: Path, reading: Mapping[str, Any], setting: str, corrections: Sequence[Path], out: Path
+) -> Review:
+    review = Review(read_dataset(file, **reading), setting)
+    say(f"{file}: {review.size}", *_aligned(review.data.preprocessing.describe().to_numpy()), *review.notes)
+    if corrections:
+        review.correct(corrections, out)
+        say(review.notes[-1])
+    if not review.S.any():
+        raise ValueError(f"No row of {file} has a label, so there is nothing to learn. Check --labels.")
+    return review
 
 
-def _publish(draft: Path, out: Path, header: Sequence[str], read: Sequence[Path]) -> list[str]:
-    """Move the drafts into `out`, and return a line for each older file that was kept."""
-    moves, kept = {}, []
-    for old in filter(os.path.lexists, (out / name for name in OUTPUTS)):
-        was_read = old.resolve() in [path.resolve() for path in read]
-        if old.name == VERIFY:  # it has no column of ours to fill in, so any difference may be work
-            keep = not ((new := draft / VERIFY).exists() and new.read_bytes() == old.read_bytes())
-        elif old.name == VERDICTS:
-            keep = not was_read or holds_work(old, header, but_verdicts=True)
-        else:
-            keep = old.name == SUSPECTS and holds_work(old, header)
-        if keep:
-            moves[old] = unused_name(old)
-            unused = (
-                ""
-                if was_read or old.name == VERIFY
-                else " This fit did not read it: give it to --corrections to use it."
-            )
-            kept.append(f"The earlier {old.name} was kept as {moves[old]}.{unused}")
-        else:
-            moves[old] = draft / f"old {old.name}"
-    move_all(moves | {draft / name: out / name for name in OUTPUTS if (draft / name).exists()}, "--out")
-    return kept
-
-# %% ../../nbs/library/cli/fit.ipynb #da992eae
-def _annotation(data: Dataset, setting: str, notes: list[str]) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
-    verified = np.zeros(len(data), bool) if data.verified is None else data.verified
-    if data.verified is not None and not verified.any():
-        notes.append("The column in --verified marks no row.")
-    if data.S is None or setting == "missing":
-        return data.Y.copy(), verified
-    if not np.array_equal(data.S, data.Y):
-        notes.append("The file has candidate sets beside its true labels. The candidates were used.")
-    return np.where(verified[:, None], data.Y, data.S), verified
+def _train(model: AutoLearner, review: Review) -> bool:
+    """Fit, and carry on after a Ctrl-C that leaves a model. Returns whether the time ran out."""
+    started = time.monotonic()
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "AutoLearner (was interrupted|reached)")  # the report says so
+            model.fit(review.data.X, review.S, review.verified)
+    except KeyboardInterrupt:
+        if not getattr(model, "interrupted_", False):
+            say("Stopped without a model, so nothing was written. --time-limit gives one sooner.")
+            raise
+    return model.time_limit is not None and time.monotonic() - started > model.time_limit
 
 
-def _correct(S: NDArray[np.int8], verdicts: Verdicts, read: Sequence[Path]) -> str:
-    """Apply the verdicts to S, and say what they changed."""
-    changed: Counter[str] = Counter()
-    for place, (word, _) in verdicts.items():
-        if word != UNSURE and S[place] != (word == PRESENT):
-            S[place] = word == PRESENT
-            changed[word] += 1
-    files = ", ".join(map(str, read))
-    if not verdicts:
-        return f"There is no verdict in {files}. Was it saved after you filled it in?"
-    return (
-        f"{counted(len(verdicts), 'verdict')} from {files}: {counted(changed[PRESENT], 'label')} added, "
-        f"{changed[ABSENT]:,} removed, {len(verdicts) - changed.total():,} left unchanged."
-    )
+def _write(draft: Path, review: Review, model: AutoLearner, found: Findings, seed: int) -> list[str]:
+    """Returns the names of the files."""
+    model.save(draft / MODEL, dataset=review.data)
+    write_table(draft / SUSPECTS, found.suspects)
+    (draft / REPORT).write_text(render(model, found), encoding="utf-8", errors="replace")
+    if review.needs_verified_rows:
+        write_table(draft / VERIFY, review.rows_to_verify(seed))
+    if review.verdicts:
+        write_table(draft / VERDICTS, review.all_verdicts())
+    return [name for name in OUTPUTS if (draft / name).exists()]
 
-
-def _suspects(model: AutoLearner, entries: Entries, verdicts: Verdicts, top: int) -> pd.DataFrame:
-    """Drop the judged entries from the model's suspects, and list the first of the rest."""
-    found = model._suspects
-    places = list(zip(found.rows.tolist(), found.labels.tolist(), strict=True))
-    fresh = np.array([place not in verdicts for place in places], bool)
-    model._suspects = found._replace(
-        rows=found.rows[fresh],
-        labels=found.labels[fresh],
-        scores=found.scores[fresh],
-        total=found.total - int((~fresh).sum()),
-    )
-    first = model.suspects(min(top, int(fresh.sum())))
-    places = [place for place in places if place not in verdicts][:top]
-    return entries.table(
-        places, bool(verdicts), problem=first["problem"], score=first["score"].round(4), verdict=""
-    )
-
-# %% ../../nbs/library/cli/fit.ipynb #2689ba44
-_TO_VERIFY = 50
-
-
-def _to_verify(entries: Entries, S: NDArray[np.int8], seed: int) -> pd.DataFrame:
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(S))[:_TO_VERIFY])
-    names = np.array(entries.labels, object)
-    rows = apart_from(entries.rows, ["candidates"]).iloc[chosen]
-    return rows.assign(candidates=["; ".join(names[row > 0]) for row in S[chosen]])
-
-# %% ../../nbs/library/cli/fit.ipynb #9d40e7fb
-def _warnings(model: AutoLearner, data: Dataset, verified: NDArray[np.bool_], late: bool) -> list[str]:
-    experts, found = counted(len(model.experts_), "expert"), []
-    if model.interrupted_:
-        found.append(f"The fit was interrupted. Everything comes from the best model so far, with {experts}.")
-    if late:
-        found.append(f"The time limit was reached, with {experts}. More time may give a better model.")
-    if model.setting == "candidates" and not verified.any():
-        found.append(
-            "No row is verified, so nothing confirms how many of the candidates are false. The order of the "
-            "suspects deserves more trust than their scores or the expected figures."
-        )
-    if not model._tally["predicted"].any():
-        found.append("The model predicts no label at all. The columns may say too little about the labels.")
-    if data.groups is not None:
-        found.append(
-            "Rows of one document were held out apart, so the figures are too high for new documents."
-        )
-    return found
-
-
-def _next_steps(out: Path, has_suspects: bool, should_verify: bool) -> list[str]:
-    steps = []
-    if should_verify:
-        steps.append(
-            f"Verify the rows in {out / VERIFY}, a random sample. Correct their labels in your own file, mark "
-            "them with 'yes' in a new column, and fit again with --verified COLUMN."
-        )
-    if has_suspects:
-        steps.append(
-            f"Open {out / SUSPECTS}. In the verdict column, {VOCABULARY}. Leave blank what you did not look at."
-        )
-        steps.append(
-            f"Fit again with --corrections {_quoted(out / SUSPECTS)} and either --overwrite or a new --out."
-        )
-    return [*steps, f"Label new rows with: partial-learning predict {_quoted(out)} FILE"]
-
-
-def _quoted(path: Path) -> str:
-    return f'"{path}"' if " " in str(path) else str(path)
-
-
+# %% ../../nbs/library/cli/fit.ipynb #75894bcf
 def _aligned(lines: Any) -> list[str]:
     """Three columns."""
     first, second = (min(max((len(line[at]) for line in lines), default=0), 32) for at in (0, 1))
     return [f"  {a:{first}}  {b:{second}}  {c}".rstrip() for a, b, c in lines]
 
 
-def _tell(found: Findings, written: str, kept: Sequence[str]) -> None:
+def _tell(found: Findings, written: Sequence[str]) -> None:
     say("", found.summary, *found.warnings)
-    say(*_aligned([(figure.name, figure.shown, figure.kind) for figure in found.figures]))
+    say(*_aligned([(each.name, each.shown, each.kind) for each in found.estimates]))
     if rare := found.labels["label"][found.labels["rare"]].tolist():
         say(f"Too rare to learn: {some(rare)}.")
-    say("", written, *kept, "", "Next:")
+    say("", *written, "", "Next:")
     for number, step in enumerate(found.next_steps, 1):
         wrapper = textwrap.TextWrapper(
             100, f"{number:3}. ", " " * 5, break_long_words=False, break_on_hyphens=False
         )
         say(*wrapper.wrap(step))
 
-# %% ../../nbs/library/cli/fit.ipynb #2b29e7b1
-def _train(model: AutoLearner, X: Any, S: NDArray[np.int8], verified: NDArray[np.bool_]) -> None:
-    """Fit, and carry on after a Ctrl-C that leaves a model."""
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "AutoLearner (was interrupted|reached)")  # the report says so
-            model.fit(X, S, verified)
-    except KeyboardInterrupt:
-        if not getattr(model, "interrupted_", False):
-            say("Stopped without a model, so nothing was written. --time-limit gives one sooner.")
-            raise
-
-
+# %% ../../nbs/library/cli/fit.ipynb #286ebb36
 def run_fit(
     file: Path,
     out: Path,
@@ -234,56 +103,15 @@ def run_fit(
     check_number("--seed", seed, 0, whole=True)
     if time_limit is not None:
         check_number("--time-limit", time_limit, 0, above=True)
-    _check_folder(out, file, overwrite)
+    check_folder(out, file, overwrite)
     with drafts(out, "--out") as draft:
-        data = read_dataset(file, **reading)
-        assert data.preprocessing is not None
-        entries, columns, notes = Entries(data), data.preprocessing.describe(), list(data.preprocessing.notes)
-        S, verified = _annotation(data, setting, notes)
-        size = f"{counted(len(S), 'row')} and {counted(S.shape[1], 'label')}"
-        say(f"{file}: {size}", *_aligned(columns.to_numpy()), *notes)
-
-        verdicts, read = read_verdicts(corrections, entries, out)
-        sure = int(setting == "missing")
-        doubted = [place for place in verdicts if S[place] != sure and not verified[place[0]]]
-        if corrections:
-            notes.append(_correct(S, verdicts, read))
-            say(notes[-1])
-        if not S.any():
-            raise ValueError(f"No row of {file} has a label, so there is nothing to learn. Check --labels.")
-
+        review = _read(file, reading, setting, corrections, out)
         model = AutoLearner(setting, time_limit=time_limit, random_state=seed, verbose=verbose)
-        started = time.monotonic()
-        _train(model, data.X, S, verified)
-        late = time_limit is not None and time.monotonic() - started > time_limit
-
+        timed_out = _train(model, review)
         with defer_interrupt() as interrupt:
             interrupt.kept = "the model"  # a first Ctrl-C from here on lets the writing finish
-            suspects = _suspects(model, entries, verdicts, top)
-            should_verify = setting == "candidates" and not verified.any()
-            assumed = "some may be missing" if setting == "missing" else "some may be false"
-            found = Findings(
-                data.name,
-                f"{size}, with {counted(int(verified.sum()), 'verified row')}. Labels given: "
-                f"{S.sum():,}, and {assumed}. The model estimates the true number at {model.priors_.sum() * len(S):,.0f}.",
-                _warnings(model, data, verified, late),
-                columns,
-                notes,
-                estimate_quality(model, verified, sum(int(S[place] == sure) for place in doubted)),
-                by_label(model, data.label_names),
-                suspects,
-                _next_steps(out, not suspects.empty, should_verify),
-            )
-            model.save(draft / MODEL, dataset=data)
-            write_table(draft / SUSPECTS, suspects)
-            (draft / REPORT).write_text(render(model, found), encoding="utf-8", errors="replace")
-            if should_verify:
-                write_table(draft / VERIFY, _to_verify(entries, S, seed))
-            if places := sorted(verdicts):
-                write_table(
-                    draft / VERDICTS, entries.table(places, verdict=[verdicts[p].word for p in places])
-                )
-            written = ", ".join(name for name in OUTPUTS if (draft / name).exists())
-            kept = _publish(draft, out, list(suspects.columns), read)
-    _tell(found, f"Wrote {written} to {out}", kept)
+            found = gather_findings(review, model, out, top, timed_out)
+            names = _write(draft, review, model, found, seed)
+            kept = publish(draft, out, list(found.suspects.columns), review.files_read)
+    _tell(found, [f"Wrote {', '.join(names)} to {out}", *kept])
     return 130 if model.interrupted_ else 0

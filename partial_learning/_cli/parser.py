@@ -10,7 +10,6 @@ import argparse
 import io
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from .. import __version__
 
 # %% ../../nbs/library/cli/parser.ipynb #56998edc
 def _demo(arguments: argparse.Namespace) -> int:
-    from partial_learning._cli.demo import run_demo  # imported late, so that --help need not wait for torch
+    from partial_learning._cli.demo import run_demo
 
     for text in run_demo(
         arguments.dataset, arguments.out, arguments.seed, arguments.quick, not arguments.quiet
@@ -157,21 +156,10 @@ def _add_predict(commands: Any) -> None:
 
 # %% ../../nbs/library/cli/parser.ipynb #09315d6c
 def _reproduce(arguments: argparse.Namespace) -> int:
-    from partial_learning.experiments import reproduce
-    from partial_learning.tables import overview
+    from partial_learning._cli.reproduce import run_reproduce
 
     options = {name: value for name, value in vars(arguments).items() if name not in ("run", "quiet", "data")}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=__name__)  # the gaps are printed below
-        results = reproduce(**options, data=dict(arguments.data), verbose=not arguments.quiet)
-    if len(results):
-        print(overview(results))
-        if arguments.scale == "quick":
-            print("This was a quick check on tiny subsets, so the scores mean little.")
-        print(f"Wrote {arguments.out / 'results.csv'}")
-    for line in (*results.attrs["not_run"], *results.attrs["failed"]):
-        print(f"partial-learning: {line}", file=sys.stderr)
-    return 1 if results.attrs["failed"] or results.empty else 0
+    return run_reproduce(**options, data=dict(arguments.data), verbose=not arguments.quiet)
 
 
 def _named_path(text: str) -> tuple[str, Path]:

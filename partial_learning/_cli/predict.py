@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._audit.folder import MODEL, SUSPECTS, VERDICTS
-from .._audit.spreadsheets import apart_from, as_field, write_csv
+from .._audit.folder import MODEL, SUSPECTS
+from .._audit.spreadsheets import as_field, without_clashes, write_csv
+from .._audit.verdicts import VERDICTS
 from .terminal import say
 from .._core.suspects import BLOCK_CELLS
 from .._features.limits import counted
@@ -65,7 +66,7 @@ def run_predict(
     with drafts(out.parent, "--out") as draft:
         X, rows, notes = model.preprocessing_.read(file, sheet=sheet, decimal=decimal)
         own = ["labels", *(f"P({name})" for name in model.label_names_)]
-        rows = apart_from(rows, own).drop(columns="excerpt")
+        rows = without_clashes(rows, own).drop(columns="excerpt")
         write_csv(draft / out.name, [*rows.columns, *own], _lines(model, X, rows))
         move_all({draft / out.name: out}, "--out")
     say(*notes, f"Wrote the labels of {counted(len(rows), 'row')} to {out}")

@@ -6,7 +6,7 @@
 __all__ = ['MAX_SUSPECTS', 'BLOCK_CELLS', 'PROBLEMS', 'Suspects', 'rank_suspects']
 
 # %% ../../nbs/library/core/suspects.ipynb #43e90708
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,12 @@ class Suspects(NamedTuple):
     scores: NDArray[np.float64]  # from 0 to 1, descending
     setting: str
     total: int  # how many entries could be wrong
+
+    def without(self, entries: Container[tuple[int, int]]) -> "Suspects":
+        """The same list, less these (row, label) pairs."""
+        kept = np.array([pair not in entries for pair in zip(self.rows, self.labels, strict=True)], bool)
+        total = self.total - int((~kept).sum())
+        return Suspects(self.rows[kept], self.labels[kept], self.scores[kept], self.setting, total)
 
 
 def rank_suspects(

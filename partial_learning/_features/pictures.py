@@ -18,9 +18,12 @@ from .table import Source, distinct, fold
 
 # %% ../../nbs/library/features/pictures.ipynb #bb5b8c62
 PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
+_MAX_DEPTH = 20  # of a folder that the user names
+_NEARBY_DEPTH = 2  # below a lone table, which may lie in a home folder
+_SAMPLE = 200  # rows that are tried to recognise a column
 
 
-def walk_files(folder: Path, depth: int = 20) -> Iterator[Path]:
+def walk_files(folder: Path, depth: int = _MAX_DEPTH) -> Iterator[Path]:
     """The files below a folder, in order, without those that systems and spreadsheets hide there."""
     for root, folders, files in os.walk(folder):
         is_deep = len(Path(root).relative_to(folder).parts) >= depth
@@ -36,7 +39,7 @@ class PictureIndex:
     def __init__(self, source: Source) -> None:
         self.source, self.folder = source, source.pictures or source.path.parent
         self.files: dict[str, list[Path]] = defaultdict(list)
-        for file in walk_files(self.folder, 20 if source.pictures else 2):
+        for file in walk_files(self.folder, _MAX_DEPTH if source.pictures else _NEARBY_DEPTH):
             if file.suffix.lower() in PICTURES:
                 parts = [fold(part) for part in file.relative_to(self.folder).parts]
                 for key in ("/".join(parts[start:]) for start in range(len(parts))):
@@ -70,13 +73,15 @@ class PictureIndex:
 
 def picture_column(source: Source, names: Sequence[str]) -> str | None:
     """Which of these columns names the pictures, if any does."""
-    samples = {name: [value for value in distinct(source.columns[name][:200])[0] if value] for name in names}
+    samples = {
+        name: [value for value in distinct(source.columns[name][:_SAMPLE])[0] if value] for name in names
+    }
     named = [name for name in names if any(value.lower().endswith(PICTURES) for value in samples[name])]
     if not named and not source.pictures:
         return None
     index = PictureIndex(source)
     shares = {
-        name: sum(bool(index.find(value[:500])) for value in samples[name]) / min(len(source.rows), 200)
+        name: sum(bool(index.find(value[:500])) for value in samples[name]) / min(len(source.rows), _SAMPLE)
         for name in named or names
     }
     best = max(shares, key=shares.__getitem__, default=None)

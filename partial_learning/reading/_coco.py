@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from .._features.limits import parsing
 from .._features.table import Source, as_cells
 from .._utils.cache import Arrays
-from . import _benchmark_formats
+from ._benchmark_formats import check_label_count
 
 # %% ../../nbs/library/reading/coco.ipynb #d618c9c9
 def parse_instances(
     content: Any,  # a decoded instances_*.json
-    keep_unmarked: bool = False,  # whether to keep the pictures without an annotation too
+    keep_unannotated: bool = False,  # whether to keep the pictures without an annotation too
 ) -> Arrays:  # the "files", their "labels" (n_pictures, n_labels) and the "label_names"
     """The labels of each picture that has an annotation."""
     names = dict(sorted((category["id"], category["name"]) for category in content["categories"]))
@@ -29,30 +29,30 @@ def parse_instances(
         raise ValueError("two categories or two images share an id")
     row, column = ({key: place for place, key in enumerate(keys)} for keys in (files, names))
     labels: NDArray[np.int8] = np.zeros((len(files), len(names)), np.int8)
-    for mark in content["annotations"]:
-        image, category = mark["image_id"], mark["category_id"]
+    for annotation in content["annotations"]:
+        image, category = annotation["image_id"], annotation["category_id"]
         if image not in row or category not in column:
             raise ValueError(
                 f"an annotation joins image {image} and category {category}, but one is not listed"
             )
         labels[row[image], column[category]] = 1
-    if not (marked := labels.any(axis=1) | keep_unmarked).any():
+    if not (kept := labels.any(axis=1) | keep_unannotated).any():
         raise ValueError("no image has an annotation")
     return {
-        "files": np.array(list(files.values()), str)[marked],
-        "labels": labels[marked],
+        "files": np.array(list(files.values()), str)[kept],
+        "labels": labels[kept],
         "label_names": np.array(list(names.values()), str),
     }
 
 # %% ../../nbs/library/reading/coco.ipynb #68d16a27
 def table_from_coco(path: Path, content: dict[str, Any], notes: list[str]) -> Source:
-
+    """A row for each picture of a decoded instances file, which may lack annotations."""
     content = {"annotations": [], "categories": [], **content}
     with parsing(path, "COCO instances"):
         sizes = len(content["images"]), len(content["categories"])
-    _benchmark_formats.check_label_count(path, *sizes)
+    check_label_count(path, *sizes)
     with parsing(path, "COCO instances"):
-        parsed = parse_instances(content, keep_unmarked=True)
+        parsed = parse_instances(content, keep_unannotated=True)
         ids = [image["id"] for image in content["images"]]
         order = np.argsort(np.argsort(ids))  # the parser sorts by id
     columns = {

@@ -79,7 +79,7 @@ def _read_file(path: Path, expected: Sequence[str], sheet: str | None, width: in
         return _tables.read_delimited(path, expected)
     raise ValueError(f"{path} is not in a format that can be read. Save it as one of {', '.join(_KNOWN)}.")
 
-
+# %% ../../nbs/library/reading/dispatch.ipynb #c87f79ab
 def _read_folder(
     path: Path, expected: Sequence[str], sheet: str | None, width: int | None, picture: str | None
 ) -> Source:

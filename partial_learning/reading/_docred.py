@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import documents as _docred
 from .._features.limits import check_limit
 from .._features.table import Source, as_cells
+from ..documents import RELATIONS, Document, label_matrix, parse_document
 
 # %% ../../nbs/library/reading/docred.ipynb #94d086bb
 _PAIR_KINDS = {
@@ -25,7 +25,7 @@ _PAIR_KINDS = {
 }
 
 
-def _pairs(document: _docred.Document) -> Iterator[tuple[str, ...]]:
+def _pairs(document: Document) -> Iterator[tuple[str, ...]]:
     words = [word for sentence in document.sentences for word in sentence]
     starts = [0, *accumulate(map(len, document.sentences))]
     spans = [
@@ -43,10 +43,11 @@ def _pairs(document: _docred.Document) -> Iterator[tuple[str, ...]]:
 
 
 def table_from_docred(path: Path, records: list[Any], notes: list[str]) -> Source:
+    """A row for each pair of entities in these decoded documents, which may lack labels."""
     documents = []
     for number, record in enumerate(records):
         try:
-            documents.append(_docred.parse_document({"labels": [], **record}))
+            documents.append(parse_document({"labels": [], **record}))
         except (ValueError, TypeError) as error:
             raise ValueError(f"{path}, document {number + 1}: {error}. Correct it or remove it.") from None
     sizes = [document.n_pairs for document in documents]
@@ -61,5 +62,5 @@ def table_from_docred(path: Path, records: list[Any], notes: list[str]) -> Sourc
     )
     source.groups, source.label_help = np.repeat(np.arange(len(sizes)), sizes), "Its documents need 'labels'."
     if any(document.triples for document in documents):
-        source.Y, source.label_names = _docred.label_matrix(documents), list(_docred.RELATIONS)
+        source.Y, source.label_names = label_matrix(documents), list(RELATIONS)
     return source

@@ -14,8 +14,8 @@ import numpy as np
 
 from .._core.dataset import Dataset
 from .._features import column_kinds
-from .._features import pictures as pictures_module
 from .._features.limits import counted, option, some
+from .._features.pictures import picture_column
 from .._features.table import Source, check_names, distinct, select
 from . import _dispatch, _labels
 from ._preprocessing import fit_preprocessing
@@ -51,7 +51,7 @@ def _assign(source: Source, chosen: Mapping[str, list[str]]) -> dict[str, tuple[
         name: ("ignored", "the file calls it a label") for name in source.label_columns if name not in kinds
     }
     free = [name for name in source.columns if named.get(name, "id") == "id" and name not in source.kinds]
-    if picture := pictures_module.picture_column(source, free):
+    if picture := picture_column(source, free):
         kinds[picture] = "picture", "it names the pictures"
     for name in source.matrix_names:
         if (
@@ -61,7 +61,7 @@ def _assign(source: Source, chosen: Mapping[str, list[str]]) -> dict[str, tuple[
         ):
             kinds[name] = "identifier", "its name says so"
     return {
-        name: kinds.get(name) or column_kinds.guess(source, name)
+        name: kinds.get(name) or column_kinds.guess_kind(source, name)
         for name in source.names
         if name in kinds or name in source.columns
     }
@@ -130,7 +130,7 @@ def read_dataset(
         )
     if untagged := int(np.count_nonzero(~Y.any(axis=1))):
         source.notes.append(f"Rows without a label were kept: {untagged:,} of {len(Y):,}.")
-    mask = _labels.read_marks(source, chosen["verified"][0]) if chosen["verified"] else None
+    mask = _labels.read_yes_no(source, chosen["verified"][0]) if chosen["verified"] else None
     preprocessing, (X, rows, _) = fit_preprocessing(source, kinds)
     name = Path(path).absolute().name
     return Dataset(name, X, Y, names, S, source.groups, verified=mask, rows=rows, preprocessing=preprocessing)

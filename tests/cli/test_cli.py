@@ -1,5 +1,8 @@
 """The command line, run in this process. test_install.py runs it from a wheel."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -57,3 +60,9 @@ def test_a_tilde_that_the_shell_left_means_the_home_folder(arguments, tmp_path, 
 def test_no_command_shows_the_help(capsys):
     assert main([]) == 2
     assert "demo" in capsys.readouterr().out
+
+
+def test_the_package_runs_as_a_module_and_its_help_needs_no_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "partial_learning", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "predict" in done.stdout and "argparse" in done.stderr and " torch" not in done.stderr

@@ -3,6 +3,7 @@
 import csv
 import inspect
 import os
+import re
 import runpy
 import shutil
 import signal
@@ -13,11 +14,10 @@ import pandas as pd
 import pytest
 from browser import chromium, watch
 
-from partial_learning import AutoLearner, auto, load_model, read_dataset
+from partial_learning import AutoLearner, load_model, read_dataset
 from partial_learning._audit.folder import REPORT
-from partial_learning._audit.quality import BOUND, estimate_quality
-from partial_learning._audit.spreadsheets import unescape, write_table
-from partial_learning._cli.parser import _parser, main
+from partial_learning._audit.spreadsheets import unescape
+from partial_learning._cli.parser import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TAGS = ["cat", "=1+1", "<img src=x>", "1.10", "γάτα"]
@@ -93,9 +93,11 @@ def test_the_suspects_are_the_missing_labels_and_stay_text():
     assert list(load_model("out/model.safetensors").suspects(30)["label"]) == list(labels)
 
 
-def test_every_keyword_of_the_reader_has_a_flag():
-    arguments = _parser().parse_args(["fit", "x", "--setting", "missing", "--out", "y"])
-    assert set(inspect.signature(read_dataset).parameters) - {"path"} <= set(vars(arguments))
+def test_every_keyword_of_the_reader_has_a_flag(capsys):
+    with pytest.raises(SystemExit):
+        main(["fit", "--help"])
+    flags = re.findall(r"(?m)^  --(\w+)", capsys.readouterr().out)
+    assert set(inspect.signature(read_dataset).parameters) - {"path"} <= set(flags)
 
 
 def test_candidates_name_rows_to_verify_until_some_are(capsys):
@@ -132,8 +134,10 @@ def test_verdicts_carry_on_through_rounds_and_are_never_lost(capsys):
     assert entries(sheet("third/verdicts.csv")) == judged and not judged & entries(
         sheet("third/suspects.csv")
     )
-    tally = load_model("third/model.safetensors")._tally
-    assert tally["marked"].sum() == read_dataset("items.csv").Y.sum() + 3
+    model = load_model("third/model.safetensors")
+    saved = model.suspects(1000).assign(row=lambda found: (found["row"] + 2).astype(str))
+    assert not {(row, unescape(label)) for row, label in judged} & entries(saved)
+    assert model.held_out_counts()["marked"].sum() == read_dataset("items.csv").Y.sum() + 3
 
     judge(["present"], "third/suspects.csv", to="moved.csv")
     assert fit("--corrections", "moved.csv", out="fourth") == 1
@@ -172,15 +176,6 @@ def test_corrections_with_several_lists_get_a_remedy_that_works(capsys):
     shutil.copy("out/suspects.csv", "out/more.csv")
     assert fit("--corrections", "out", out="next") == 1
     assert "each list as a file of its own" in capsys.readouterr().err
-
-
-def test_text_stays_text_where_a_spreadsheet_cuts_at_semicolons():
-    texts = ["a;=1+1", ";-)", "cat; dog", 'a;"=1', "a\n@b", "a\t=1"]
-    write_table(path := Path("cut.csv"), pd.DataFrame({"row": 1, "text": texts}))
-    assert list(sheet(path)["text"].map(unescape)) == texts and b'"cat; dog"' in path.read_bytes()
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        cells = [cell for line in csv.reader(file, delimiter=";") for cell in line]
-    assert len(cells) > len(texts) and not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 
 @pytest.mark.parametrize("how", ["cp1252", "utf-16", "xlsx"])
@@ -293,7 +288,7 @@ def test_a_file_that_cannot_be_replaced_leaves_everything_as_it_was(monkeypatch,
 
 
 def test_ctrl_c_writes_everything_from_the_model_so_far(monkeypatch, capsys):
-    panel = auto._panel
+    panel = AutoLearner._fit_base_models
 
     def interrupted(*arguments):
         for number, expert in enumerate(panel(*arguments)):
@@ -301,7 +296,7 @@ def test_ctrl_c_writes_everything_from_the_model_so_far(monkeypatch, capsys):
                 signal.raise_signal(signal.SIGINT)
             yield expert
 
-    monkeypatch.setattr(auto, "_panel", interrupted)
+    monkeypatch.setattr(AutoLearner, "_fit_base_models", staticmethod(interrupted))
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert fit(out="next") == 130
@@ -374,26 +369,6 @@ def test_the_report_stands_alone_and_fits_a_phone():
         light = page.evaluate(paper)
         page.emulate_media(color_scheme="dark")
         assert page.evaluate(paper) != light
-
-
-@pytest.mark.parametrize("setting", ["missing", "candidates"])
-def test_without_verified_rows_the_estimates_are_near_the_hidden_truth(setting):
-    rng = np.random.default_rng(1)
-    X = rng.normal(size=(5000, 8))
-    Y = X @ rng.normal(size=(8, 5)) + rng.logistic(size=(5000, 5)) / 2 > 2
-    flipped = rng.random(Y.shape) < 0.3
-    S = Y & ~flipped if setting == "missing" else Y | flipped
-    model = AutoLearner(setting, random_state=0).fit(X[:1000], S[:1000])
-    predicted, Y = model.predict(X[1000:]) > 0, Y[1000:]
-    truth = {"precision": Y[predicted].mean(), "recall": predicted[Y].mean(), "alarms": predicted[~Y].mean()}
-    figures = estimate_quality(model, np.zeros(1000, bool))
-    assert len(figures) == 4
-    for figure in figures:
-        (true,) = (value for name, value in truth.items() if name in figure.name.lower())
-        if figure.kind == BOUND:
-            assert (figure.value < true) == (setting == "missing")
-        else:
-            assert abs(figure.value - true) < (0.02 if "alarms" in figure.name else 0.06)
 
 
 @pytest.fixture
