@@ -63,7 +63,7 @@ def add_candidates(
     """
     truth = check_labels(Y, "Y")
     rng = own_stream(random_state, "add_candidates")
-    picks = rng.integers(4, size=truth.shape[1])  # always drawn, so that every `noise` meets the same coins
+    picks = rng.integers(4, size=truth.shape[1])  # always drawn, so that every `noise` meets the same draws
     if isinstance(noise, str):
         if noise not in _NOISE_LEVELS:
             raise ValueError(f"noise must be 'low', 'high', a rate or one rate per label; got {noise!r}.")

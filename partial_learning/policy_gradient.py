@@ -14,9 +14,9 @@ def sample_actions(
     logits: Tensor,  # (rows, labels), the policy's
     n_samples: int,  # T, the number of answers to draw
 ) -> Tensor:  # (n_samples, rows, labels); 1.0 is TRUE
-    """Toss one coin per label, `n_samples` times over."""
-    tosses = torch.rand(n_samples, *logits.shape, device=logits.device)
-    return (tosses < logits.sigmoid()).to(logits.dtype)
+    """Draw one action per label, `n_samples` times over."""
+    draws = torch.rand(n_samples, *logits.shape, device=logits.device)
+    return (draws < logits.sigmoid()).to(logits.dtype)
 
 # %% ../nbs/05_policy_gradient.ipynb #6fb4246d
 def reinforce_gradient(

@@ -253,7 +253,7 @@ class UPU(_RiskEstimator):
 class NNPU(_RiskEstimator):
     """`UPU` that steps back whenever its estimate of the risk on negatives is below 0 (Kiryo et al., 2017).
 
-    Unlike the original, it judges that sign over recent batches, since one batch says little of a rare label.
+    Unlike the original, it estimates that sign over recent batches, since one batch says little of a rare label.
     """
 
 
