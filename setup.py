@@ -3,7 +3,6 @@
 import json
 import shutil
 from configparser import ConfigParser
-from itertools import chain
 from pathlib import Path
 
 from setuptools import setup
@@ -31,8 +30,9 @@ class BuildWithNotebooks(build_py):
 parser = ConfigParser()
 parser.read_string(Path(__file__).with_name("settings.ini").read_text(encoding="utf-8"))
 settings = parser["DEFAULT"]
-extras = {name: settings[f"{name}_requirements"].split() for name in ("lab", "vision", "text", "cluster")}
-dev = [*chain(*extras.values()), *settings["dev_requirements"].split()]
+suffix = "_requirements"
+extras = {key.removesuffix(suffix): text.split() for key, text in settings.items() if key.endswith(suffix)}
+extras["dev"] = [requirement for name in extras if name != "bench" for requirement in extras[name]]
 
 setup(
     cmdclass={"build_py": BuildWithNotebooks},
@@ -40,5 +40,5 @@ setup(
     keywords=settings["keywords"].split(),
     python_requires=f">={settings['min_python']}",
     install_requires=settings["requirements"].split(),
-    extras_require=extras | {"dev": dev, "bench": settings["bench_requirements"].split()},
+    extras_require=extras,
 )

@@ -1,221 +1,144 @@
-"""Create .venv, or repair it, and install the project into it. Does nothing if it is up to date.
-
-This file keeps to the standard library and to syntax that Python 2.7 accepts, so that an old Python
-gets as far as being told that it is too old.
-"""
+"""Add the project and some of its extras to .venv, with uv. Does nothing if they are there."""
 
 import argparse
+import ast
 import csv
-import errno
-import glob
+import fcntl
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import sys
+from configparser import ConfigParser
+from contextlib import suppress
+from pathlib import Path
 
-ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-VENV = os.path.join(ROOT, ".venv")
-PYTHON = os.path.join(VENV, "bin", "python")
-COMPLETE = os.path.join(VENV, "setup-complete")  # fingerprint of the last set-up that ran to its end
-LOCATION = os.path.join(VENV, "setup-location")  # where the environment was built
-TORCH_INDEX = os.path.join(VENV, "setup-torch-index")  # the choice of torch, kept for repairs
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = VENV / "bin/python"
+SITE = VENV / f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+COMPLETE = VENV / "setup-complete"  # a digest of the requirements, if the last set-up ran to its end
+EXTRAS = VENV / "setup-extras"  # all that were installed so far
+LOCATION = VENV / "setup-location"  # where .venv was built: its scripts work only there
+TORCH_INDEX = VENV / "setup-torch-index"  # the choice of torch, kept for repairs
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-
-
-def say(message):
-    sys.stdout.write(message + "\n")
-    sys.stdout.flush()
+# uv does not read pip's settings. A setting -> uv's variable for it, and what separates several values.
+PIP_SETTINGS = {
+    "index-url": ("UV_DEFAULT_INDEX", " "),
+    "extra-index-url": ("UV_EXTRA_INDEX_URL", " "),
+    "find-links": ("UV_FIND_LINKS", ","),
+    "constraint": ("UV_CONSTRAINT", " "),
+    "trusted-host": ("UV_INSECURE_HOST", " "),
+    "cert": ("SSL_CERT_FILE", " "),
+    "proxy": ("HTTPS_PROXY", " "),
+    "timeout": ("UV_HTTP_TIMEOUT", " "),
+    "default-timeout": ("UV_HTTP_TIMEOUT", " "),
+}
+RETRY = """Check the network and the free disk space, then run the same command again: it carries on.
+If no torch was found, it has no build for this Python. Name another, as in `make setup PYTHON=python3.12`."""
 
 
 def read(path):
-    """The text of a file, or "" if there is none."""
-    if not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as stream:
-        content = stream.read()
-    return content if isinstance(content, str) else content.decode("utf-8", "replace")
+    return path.read_text(encoding="utf-8") if path.is_file() else ""
 
 
-def write(path, text):
-    with open(path, "wb") as stream:
-        stream.write(text if isinstance(text, bytes) else text.encode("utf-8"))
+def run(*command, advice=RETRY, env=None):
+    if subprocess.call(command, cwd=ROOT, env=env):
+        sys.exit(f"\nSet-up did not finish. {advice}")
 
 
-def setting(name):
-    return re.search("(?m)^%s *=(.*)$" % name, read(os.path.join(ROOT, "settings.ini"))).group(1).strip()
+def uv(*arguments):
+    """Run uv on the package indexes that pip would use. If it is not on PATH, pip puts it in .venv."""
+    listed = subprocess.check_output([PYTHON, "-m", "pip", "config", "list"], text=True)
+    pip = dict(line.split("=", 1) for line in listed.splitlines())
+    env = {"UV_INDEX_STRATEGY": "unsafe-best-match"}  # pip's rule: the best version on any index
+    for section in ("global", "install", ":env:"):
+        for name, (variable, separator) in PIP_SETTINGS.items():
+            if f"{section}.{name}" in pip:
+                env[variable] = separator.join(ast.literal_eval(pip[f"{section}.{name}"]).split())
+    if any(name.endswith(".no-index") and pip[name].lower() in ("'1'", "'true'", "'yes'") for name in pip):
+        arguments += ("--no-index",)
+    program = shutil.which("uv") or VENV / "bin/uv"
+    if program == VENV / "bin/uv" and not any(SITE.glob("uv-*.dist-info")):
+        run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv>=0.9")
+    run(program, *arguments, env={**env, **os.environ})
 
 
-def fingerprint():
-    """Changes whenever the installation would."""
-    texts = [read(os.path.join(ROOT, name)) for name in ("settings.ini", "setup.py", "pyproject.toml")]
-    text = "\0".join(texts + [ROOT])
-    return hashlib.sha256(text if isinstance(text, bytes) else text.encode("utf-8")).hexdigest()
+def forget_damaged():
+    """Remove the records of packages that lack a file, so that they are installed again."""
+    for info in SITE.glob("*.dist-info"):
+        files = [row[0] for row in csv.reader(read(info / "RECORD").splitlines()) if row]
+        files += [f"{info.name}/RECORD", f"{info.name}/INSTALLER"]
+        if not all(name.endswith(".pyc") or (SITE / name).exists() for name in files):
+            print(f"Found an incomplete installation: {info.stem}.", flush=True)
+            shutil.rmtree(info)
 
 
-def ask(*arguments):
-    """What the environment's Python prints, or None if it does not run or fails."""
-    try:
-        return subprocess.check_output((PYTHON, "-I") + arguments, stderr=subprocess.STDOUT).decode("utf-8")
-    except (OSError, subprocess.CalledProcessError):
-        return None
+def prepare_venv():
+    """Give .venv a working Python and pip, and keep the packages that can still be used."""
+    if (VENV / "pyvenv.cfg").exists() and (not SITE.is_dir() or read(LOCATION) not in ("", str(VENV))):
+        print(".venv was built in another place or for another Python. Building it again.", flush=True)
+        for folder in ("bin", "lib"):
+            shutil.rmtree(VENV / folder, ignore_errors=True)
+    forget_damaged()
+    if not (PYTHON.exists() and any(SITE.glob("pip-*.dist-info"))):
+        for link in VENV.glob("bin/python*"):  # venv leaves a link alone, even a dead one
+            link.unlink()
+        advice = "On Debian and Ubuntu, this needs: sudo apt install python3-venv"
+        run(sys._base_executable, "-m", "venv", VENV, advice=advice)
+    LOCATION.write_text(str(VENV), encoding="utf-8")
 
 
-def venv_version():
-    """(major, minor) of the environment's Python, or None if there is no working environment."""
-    answer = ask("-c", "import sys; assert sys.prefix != sys.base_prefix; print(*sys.version_info[:2])")
-    return answer and tuple(int(part) for part in answer.split()[-2:])
-
-
-def site_packages(version):
-    return os.path.join(VENV, "lib", "python%d.%d" % version, "site-packages")
-
-
-def run(command, advice):
-    if subprocess.call(command, cwd=ROOT) != 0:
-        sys.exit("\nSet-up did not finish. " + advice)
-
-
-def create_venv(moved):
-    """Give .venv a working Python, keeping the installed packages wherever they can still be used."""
-    version = tuple(sys.version_info[:2])
-    stale = moved or not os.path.isdir(site_packages(version))
-    if stale and os.path.isfile(os.path.join(VENV, "pyvenv.cfg")):
-        say(".venv was built in another place or for another Python. Building it again.")
-        shutil.rmtree(os.path.join(VENV, "lib"), ignore_errors=True)
-        shutil.rmtree(os.path.join(VENV, "bin"), ignore_errors=True)
-    else:
-        say("%s .venv with Python %d.%d." % (("Creating" if stale else "Repairing",) + version))
-    for path in glob.glob(os.path.join(glob.escape(VENV), "bin", "python*")):
-        if os.path.islink(path):  # venv leaves an existing link alone, even a dead one
-            os.remove(path)
-    base = getattr(sys, "_base_executable", sys.executable)
-    run([base, "-m", "venv", "--without-pip", VENV], "The Python `venv` module failed; see above.")
-    return version
-
-
-def is_whole(info):
-    """Whether a package's installation ran to its end, and its files are all still there."""
-    record = read(os.path.join(info, "RECORD"))
-    if not record or not os.path.isfile(os.path.join(info, "INSTALLER")):
-        return False
-    names = [row[0] for row in csv.reader(record.splitlines()) if row and not row[0].endswith(".pyc")]
-    return all(os.path.lexists(os.path.join(os.path.dirname(info), name)) for name in names)
-
-
-def forget_damaged(site):
-    """Remove the records of half-installed packages, which pip would otherwise take to be installed."""
-    for name in sorted(os.listdir(site)):
-        path = os.path.join(site, name)
-        if name.startswith("~") and os.path.isdir(path):  # left by an interrupted upgrade
-            shutil.rmtree(path)
-        elif name.endswith(".dist-info") and not is_whole(path):
-            say("Found an incomplete installation: %s." % name[: -len(".dist-info")])
-            shutil.rmtree(path)
-
-
-def has_package(site, name):
-    return any(re.match(name + r"-.*\.dist-info$", entry) for entry in os.listdir(site))
-
-
-def ensure_pip(site):
-    if has_package(site, "pip") and ask("-m", "pip", "--version"):
+def set_up(extras, torch, repair):
+    has_torch = any(SITE.glob("torch-*.dist-info"))
+    if torch and has_torch and not read(TORCH_INDEX):
+        print("PyTorch is installed already and stays. To change its build, delete .venv first.")
+    inputs = [read(ROOT / name) for name in ("settings.ini", "setup.py", "pyproject.toml")]
+    digest = hashlib.sha256(repr([*inputs, SITE]).encode()).hexdigest()
+    installed = set(read(EXTRAS).split())
+    if PYTHON.exists() and read(COMPLETE) == digest and installed >= extras and not repair:
         return
-    for name in os.listdir(site):
-        if re.match(r"pip(-.*\.dist-info)?$", name):
-            shutil.rmtree(os.path.join(site, name))
-    advice = "This Python cannot install pip. On Debian and Ubuntu: sudo apt install python3-venv"
-    run([PYTHON, "-m", "ensurepip", "--default-pip"], advice)
-
-
-def download_notice(has_torch, torch_index):
-    if has_torch:
-        return "Updating .venv. PyTorch is there already, so the download is at most about 260 MB."
-    if torch_index == CPU_INDEX or not sys.platform.startswith("linux"):
-        return "Set-up will download 350 to 450 MB, and .venv will take about 2 GB."
-    if torch_index:
-        return "Set-up will download PyTorch from %s, what it needs, and about 260 MB more." % torch_index
-    return (
-        "Set-up will download about 3.4 GB, and .venv will take about 7 GB.\n"
-        "Most of that is PyTorch's support for NVIDIA GPUs, which the course does not need.\n"
-        "For a download of about 450 MB, press Ctrl-C and run `make setup TORCH=cpu`."
-    )
-
-
-def install(site, torch):
-    has_torch = has_package(site, "torch")
-    if torch:
-        write(TORCH_INDEX, CPU_INDEX if torch == "cpu" else torch)
-    torch_index = read(TORCH_INDEX)
-    say(download_notice(has_torch, torch_index))
-    pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check"]
-    advice = (
-        "Check the network and the free disk space, then run the same command again: it carries on.\n"
-        "If pip found no torch, PyTorch has no build for this Python on this machine. Delete .venv and name\n"
-        "another Python, as in `make setup PYTHON=python3.12`."
-    )
-    if torch_index and not (has_torch and has_package(site, "torchvision")):
-        # Everything that these two need comes from the usual index, in the next step.
-        run(pip + ["--no-deps", "--index-url", torch_index, "torch", "torchvision"], advice)
-    run(pip + ["--editable", ".[dev]"], advice)
-
-
-def set_up(torch, repair):
-    minimum = tuple(int(part) for part in setting("min_python").split("."))
-    version = venv_version()
-    moved = read(LOCATION) not in ("", os.path.realpath(VENV))
-    usable = version and version >= minimum and not moved
-    if usable:
-        site = site_packages(version)
-        if torch and has_package(site, "torch") and not read(TORCH_INDEX):
-            say("PyTorch is installed already and stays. To change its build, delete .venv first.")
-            torch = ""
-        has_pip = os.path.isdir(os.path.join(site, "pip"))
-        if has_pip and read(COMPLETE) == fingerprint() and not repair:
-            return
-    if sys.version_info < minimum and not usable:
-        sys.exit(
-            "This project needs Python %s or newer, and %s is Python %d.%d.\n"
-            "Install a newer one from https://www.python.org/downloads/ and name it, as in\n"
-            "`make setup PYTHON=python3.12`."
-            % ((setting("min_python"), sys.executable) + sys.version_info[:2])
-        )
-    if os.path.exists(COMPLETE):
-        os.remove(COMPLETE)
-    site = site_packages(version if usable else create_venv(moved))
-    write(LOCATION, os.path.realpath(VENV))
-    if not os.path.isdir(site):
-        os.makedirs(site)
-    installed = fingerprint()
-    forget_damaged(site)
-    ensure_pip(site)
-    install(site, torch)
-    write(COMPLETE, installed)
-    say(".venv is ready.")
+    COMPLETE.unlink(missing_ok=True)
+    prepare_venv()
+    if not any(SITE.glob("torch-*.dist-info")):
+        if torch:
+            TORCH_INDEX.write_text(CPU_INDEX if torch == "cpu" else torch, encoding="utf-8")
+        if sys.platform == "linux" and not read(TORCH_INDEX):
+            print("Set-up will download about 3 GB, mostly PyTorch's support for NVIDIA GPUs.")
+            print("For a tenth of that, press Ctrl-C and add TORCH=cpu to the command.", flush=True)
+    install = ["pip", "install", "--python", PYTHON]
+    if sys.dont_write_bytecode:  # or Python would compile torch anew at every import
+        install.append("--compile-bytecode")
+    if read(TORCH_INDEX):  # the two builds must match; what they need comes from the usual index
+        uv(*install, "--no-deps", "--default-index", read(TORCH_INDEX), "torch", "torchvision")
+    extras = sorted(extras | installed)
+    uv(*install, "--reinstall-package", "partial-learning", "--editable", f".[{','.join(extras)}]")
+    EXTRAS.write_text(" ".join(extras), encoding="utf-8")
+    COMPLETE.write_text(digest, encoding="utf-8")
+    print(".venv is ready.")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("extras", nargs="*", help="as named in settings.ini")
     parser.add_argument("--torch", default="", help="`cpu` for the small build of PyTorch, or an index URL")
-    parser.add_argument(
-        "--repair", action="store_true", help="check every file, even if .venv looks complete"
-    )
+    parser.add_argument("--repair", action="store_true", help="check every file, even after a full set-up")
     options = parser.parse_args()
     if options.torch not in ("", "cpu") and "://" not in options.torch:
-        parser.error("TORCH must be `cpu` or the URL of a package index, not %r" % options.torch)
-    if os.name == "nt":
-        sys.exit('On Windows, create a virtual environment and run: python -m pip install -e ".[dev]"')
-    import fcntl
-
+        parser.error(f"TORCH must be `cpu` or the URL of a package index, not {options.torch!r}")
+    settings = ConfigParser()
+    settings.read(ROOT / "settings.ini", encoding="utf-8")
+    minimum = settings["DEFAULT"]["min_python"]
+    if sys.version_info < tuple(map(int, minimum.split("."))):
+        sys.exit(
+            f"This project needs Python {minimum} or newer, and {sys.executable} is Python "
+            f"{sys.version.split()[0]}.\nInstall a newer one from https://www.python.org/downloads/ "
+            "and name it, as in `make setup PYTHON=python3.12`."
+        )
     with open(__file__) as lock:  # `make lab` and `make demo` may be started side by side
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except EnvironmentError as error:
-            if error.errno == errno.EAGAIN:  # otherwise, this file system has no locks
-                say("Waiting for another set-up to finish.")
-                fcntl.flock(lock, fcntl.LOCK_EX)
-        set_up(options.torch, options.repair)
+        with suppress(OSError):  # some network drives have no locks
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        set_up(set(options.extras), options.torch, options.repair)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import gc
 import os
 
 import pytest
@@ -12,9 +13,38 @@ from partial_learning.datasets import _downloads, _images, _registry
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
+# Wholly marked `slow`. `--fast` does not import them either, since it installs less than they need.
+SLOW = """tests/experiments tests/scripts tests/test_install.py tests/course/test_course.py
+tests/widgets/test_jupyterlab.py tests/widgets/test_widgets_browser.py tests/widgets/test_widgets_lab.py"""
+
+
+def is_slow(path, config):
+    return any(path.is_relative_to(config.rootpath / name) for name in SLOW.split())
+
 
 def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="leave out the tests marked `slow`")
     parser.addoption("--full", action="store_true", help="also run the long tests, marked `full`")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("--fast") and is_slow(collection_path, config)) or None
+
+
+def pytest_itemcollected(item):
+    if is_slow(item.path, item.config):
+        item.add_marker("slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--fast"):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    # The notebooks are the longest. Started first, they leave short tests to even out the workers' ends.
+    items.sort(key=lambda item: item.path.name != "test_notebooks.py")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection of garbage would walk through all that is imported
 
 
 def pytest_runtest_setup(item):

@@ -24,8 +24,8 @@ jobs:
       - uses: quarto-dev/quarto-actions/setup@v2
         with:
           version: 1.9.38
-      - run: make docs TORCH=cpu
-      - run: .venv/bin/pytest tests/test_site.py
+      - run: make setup docs TORCH=cpu
+      - run: .venv/bin/pytest tests/scripts/test_site.py
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _docs

@@ -356,6 +356,7 @@ def test_predict_refuses_with_a_remedy(arguments, message, capsys):
     assert message in capsys.readouterr().err and sorted(os.listdir()) == before
 
 
+@pytest.mark.slow
 def test_the_report_stands_alone_and_fits_a_phone():
     address = Path("out", REPORT).resolve().as_uri()
     with chromium() as browser:

@@ -1,66 +1,74 @@
-"""The set-up script, on a tiny project whose requirements are empty wheels in a local folder."""
+"""The set-up script, on a tiny project whose requirements are empty wheels in a local index."""
 
 import ast
-import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
+from configparser import ConfigParser
 from pathlib import Path
 
 import pytest
+from uv import find_uv_bin
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows takes the plain pip route")
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = ROOT / "scripts/bootstrap.py"
 SITE = f".venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-SETTINGS = "[DEFAULT]\nmin_python = 3.11\nrequirements = torch torchvision\n"
+SETTINGS = "[DEFAULT]\nmin_python = 3.11\nrequirements = torch\n"
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = r"""
 import os, zipfile
 
-def wheel(folder, name, source="", requires=()):
-    info = f"{name}-1.dist-info"
-    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\nProvides-Extra: dev\n"
-    files = {
-        f"{name}.py": source,
-        f"{info}/METADATA": metadata + "".join(f"Requires-Dist: {r}\n" for r in requires),
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    }
+def wheel(folder, name, files, version="1", metadata=""):
+    info, filename = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl"
+    files[f"{info}/METADATA"] = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{metadata}"
+    files[f"{info}/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
     os.makedirs(folder, exist_ok=True)
-    with zipfile.ZipFile(f"{folder}/{name}-1-py3-none-any.whl", "w") as archive:
+    with zipfile.ZipFile(f"{folder}/{filename}", "w") as archive:
         for path, text in files.items():
-            archive.writestr(path, text)
-    return f"{name}-1-py3-none-any.whl"
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = 0o100755 << 16
+            archive.writestr(entry, text)
+    return filename
 
 def build_editable(folder, *args, **kwargs):
-    return wheel(folder, "tiny", requires=open("settings.ini").read().split("requirements =")[1].split())
+    lines = [f"Requires-Dist: {r}" for r in open("settings.ini").read().split("requirements =")[1].split()]
+    for extra, name in {"lab": "jupyterlab", "vision": "torchvision"}.items():
+        lines += [f"Provides-Extra: {extra}", f"Requires-Dist: {name}; extra == '{extra}'"]
+    return wheel(folder, "partial_learning", {"partial_learning.py": ""}, metadata="\n".join(lines))
 """
 backend = {}
 exec(BACKEND, backend)  # noqa: S102
 
 
+def publish(index, name, files=None, version="1"):
+    wheel = backend["wheel"](index / name, name, files or {f"{name}.py": f"BUILD = {version!r}"}, version)
+    (index / name / "index.html").write_text(f'<!DOCTYPE html><a href="{wheel}">{wheel}</a>')
+
+
 class Project:
+    """Its user has no uv, and names the index in pip's configuration file."""
+
     def __init__(self, root):
-        self.root = root
+        self.root, self.home, self.index = root, root.parent, root.parent / "index"
         (root / "scripts").mkdir(parents=True)
         shutil.copy(SCRIPT, root / "scripts")
-        shutil.copy(ROOT / "Makefile", root)
-        for name, text in {
-            "settings.ini": SETTINGS,
-            "pyproject.toml": PYPROJECT,
-            "backend.py": BACKEND,
-        }.items():
-            (root / name).write_text(text)
-        for name in ["torch", "torchvision"]:
-            backend["wheel"](root.parent / "wheels", name, "BUILD = 'default'")
+        (root / "settings.ini").write_text(SETTINGS)
+        (root / "pyproject.toml").write_text(PYPROJECT)
+        (root / "backend.py").write_text(BACKEND)
+        for name in ["torch", "torchvision", "jupyterlab"]:
+            publish(self.index, name)
+        publish(self.index, "uv", {"uv-1.data/scripts/uv": f'#!/bin/sh\nexec "{find_uv_bin()}" "$@"'})
+        settings = f"index-url = {self.index.as_uri()}\nextra-index-url =\nfind-links =\nconstraint =\n"
+        (self.home / "pip.conf").write_text(f"[global]\n{settings}")
 
     def start(self, *options, python=sys.executable, **changes):
-        env = {key: value for key, value in os.environ.items() if not key.startswith("PIP_")}
-        env |= {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_NO_CACHE_DIR": "1"}
-        env |= {"PIP_FIND_LINKS": (self.root.parent / "wheels").as_uri()} | changes
+        env = {"HOME": self.home, "PATH": self.home, "PIP_CONFIG_FILE": self.home / "pip.conf"}
+        env |= {"UV_OFFLINE": "1", "UV_NO_CACHE": "1"} | changes
         command = [python, self.root / "scripts/bootstrap.py", *options]
         return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
@@ -70,9 +78,9 @@ class Project:
         assert process.returncode == status, output
         return output
 
-    def evaluate(self, expression="torch.BUILD"):
-        code = f"import pip, tiny, torch, torchvision; print({expression})"
-        return subprocess.check_output([self.root / ".venv/bin/python", "-c", code], text=True).strip()
+    def build(self, name="torch"):
+        code = f"import pip.__main__, partial_learning, {name}; print({name}.BUILD)"
+        return subprocess.check_output([self.root / ".venv/bin/python", "-IBc", code], text=True).strip()
 
 
 @pytest.fixture
@@ -92,12 +100,13 @@ def shared(tmp_path_factory):
 def built(shared):
     """A finished set-up. Each test damages it, and must leave it whole and with the user's own files."""
     yield shared
-    assert shared.evaluate() == "default" and (shared.root / SITE / "mine.txt").exists()
+    assert shared.build() == "1" and (shared.root / SITE / "mine.txt").exists()
     assert shared.set_up() == ""
 
 
-def test_the_download_is_announced_before_it_starts(built):
-    assert built.first_output.index("Set-up will download") < built.first_output.index("Obtaining")
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the download is small")
+def test_the_large_download_is_announced_before_it_starts(built):
+    assert built.first_output.index("TORCH=cpu") < built.first_output.index("+ torch")
 
 
 def test_a_second_run_is_silent_and_writes_nothing(built):
@@ -108,47 +117,51 @@ def test_a_second_run_is_silent_and_writes_nothing(built):
     assert built.set_up() == "" and snapshot() == before
 
 
+def test_an_extra_is_installed_when_asked_for_and_then_stays(built):
+    assert not (built.root / SITE / "jupyterlab.py").exists()
+    built.set_up("lab")
+    built.set_up("vision")
+    assert built.set_up("lab", "vision") == ""
+    (built.root / SITE / "jupyterlab.py").unlink()
+    assert "incomplete installation: jupyterlab-1." in built.set_up("--repair")
+    assert built.build("jupyterlab") == "1"
+
+
 def test_a_change_of_requirements_is_installed_and_a_failure_is_not_taken_for_done(built):
-    (built.root / "settings.ini").write_text(SETTINGS.replace("torchvision", "torchvision later"))
+    (built.root / "settings.ini").write_text(SETTINGS.replace("torch", "torch later"))
     for _ in range(2):
         assert "run the same command again" in built.set_up(status=1)
-    backend["wheel"](built.root.parent / "wheels", "later")
-    assert "PyTorch is there already" in built.set_up()
-    assert built.evaluate("__import__('later').__name__") == "later"
+    publish(built.home / "other", "later")
+    built.set_up(PIP_INDEX_URL=(built.home / "other").as_uri())
+    assert built.build("later") == "1"
 
 
-@pytest.mark.parametrize("lost", ["torch.py", "torch-1.dist-info/RECORD", "torch-1.dist-info/INSTALLER"])
+@pytest.mark.parametrize(
+    "lost", ["torch.py", "torch-1.dist-info/RECORD", "torch-1.dist-info/INSTALLER", "../../../bin/uv"]
+)
 def test_an_interrupted_install_is_finished(built, lost):
     (built.root / ".venv/setup-complete").unlink()
     (built.root / SITE / lost).unlink()
-    (built.root / SITE / "~orch").mkdir()
-    assert "incomplete installation: torch-1." in built.set_up()
-    assert (built.root / SITE / lost).exists() and not (built.root / SITE / "~orch").exists()
-
-
-def test_repair_finds_damage_in_a_finished_set_up(built):
-    (built.root / SITE / "torch.py").unlink()
-    assert "incomplete installation: torch-1." in built.set_up("--repair")
+    assert "incomplete installation" in built.set_up()
+    assert (built.root / SITE / lost).exists()
 
 
 def test_a_missing_pip_is_restored(built):
     shutil.rmtree(built.root / SITE / "pip")
-    built.set_up()
-    assert (built.root / SITE / "pip/__main__.py").exists()
+    built.set_up("--repair")
 
 
 def test_a_dead_interpreter_link_is_mended_without_a_new_download(built):
     for link in (built.root / ".venv/bin").glob("python*"):
         link.unlink()
         link.symlink_to(built.root / "uninstalled/python3")
-    output = built.set_up()
-    assert "Repairing .venv" in output and "Requirement already satisfied: torch" in output
+    assert "+ torch" not in built.set_up()
 
 
 def test_an_environment_made_by_hand_is_kept(built):
     for stamp in (built.root / ".venv").glob("setup-*"):
         stamp.unlink()
-    assert "Requirement already satisfied: torch" in built.set_up()
+    assert "+ torch" not in built.set_up()
 
 
 def test_an_installed_torch_is_not_swapped_in_silence(built):
@@ -165,40 +178,29 @@ def test_two_set_ups_at_once_install_once(built):
 
 def test_a_stump_is_completed_and_a_moved_project_is_rebuilt(fresh):
     (fresh.root / ".venv/bin").mkdir(parents=True)
-    fresh.set_up()
+    fresh.set_up(PATH=Path(find_uv_bin()).parent)
+    assert not (fresh.root / ".venv/bin/uv").exists()
     fresh.root = fresh.root.rename(fresh.root.with_name("moved"))
-    assert "Building it again" in fresh.set_up()
-    assert fresh.evaluate() == "default"
+    assert "Building it again" in fresh.set_up(python=fresh.root / ".venv/bin/python")
+    assert fresh.build() == "1"
     assert b"moved" in subprocess.check_output([fresh.root / ".venv/bin/pip", "--version"])
 
 
-def test_another_build_of_torch_replaces_an_environment_of_a_lost_python_and_is_remembered(fresh, tmp_path):
+def test_another_build_of_torch_replaces_an_environment_of_a_lost_python_and_is_remembered(fresh):
     (fresh.root / ".venv/lib/python3.9/site-packages").mkdir(parents=True)
     (fresh.root / ".venv/pyvenv.cfg").write_text("home = /uninstalled\n")
-    index = tmp_path / "index"
     for name in ["torch", "torchvision"]:
-        wheel = backend["wheel"](index / name, name, "BUILD = 'small'")
-        (index / name / "index.html").write_text(f'<!DOCTYPE html><a href="{wheel}">{wheel}</a>')
-    indexes = {"PIP_NO_INDEX": "0", "PIP_FIND_LINKS": "", "PIP_INDEX_URL": (tmp_path / "wheels").as_uri()}
-    fresh.set_up("--torch", index.as_uri(), **indexes)
-    assert fresh.evaluate() == "small" and not (fresh.root / ".venv/lib/python3.9").exists()
+        publish(fresh.home / "small", name, version="0.9+cpu")
+    fresh.set_up("--torch", (fresh.home / "small").as_uri())
+    assert fresh.build() == "0.9+cpu" and not (fresh.root / ".venv/lib/python3.9").exists()
     (fresh.root / SITE / "torch.py").unlink()
-    fresh.set_up("--repair", **indexes)
-    assert fresh.evaluate() == "small"
+    fresh.set_up("--repair", "vision")
+    assert fresh.build() == fresh.build("torchvision") == "0.9+cpu"
 
 
-def test_cpu_means_the_official_cpu_index(tmp_path, monkeypatch, capsys):
-    spec = importlib.util.spec_from_file_location("bootstrap", SCRIPT)
-    script, commands = importlib.util.module_from_spec(spec), []
-    spec.loader.exec_module(script)
-    monkeypatch.setattr(script, "TORCH_INDEX", str(tmp_path / "choice"))
-    monkeypatch.setattr(script, "run", lambda command, advice: commands.append(" ".join(command)))
-    monkeypatch.setattr(sys, "platform", "linux")
-    script.install(str(tmp_path), "")
-    assert "TORCH=cpu" in capsys.readouterr().out and len(commands) == 1
-    script.install(str(tmp_path), "cpu")
-    assert "450 MB" in capsys.readouterr().out
-    assert commands[1].endswith("--index-url https://download.pytorch.org/whl/cpu torch torchvision")
+def test_cpu_means_the_official_cpu_index(fresh):
+    publish(fresh.index, "uv", {"uv-1.data/scripts/uv": '#!/bin/sh\necho "$@"'})
+    assert "https://download.pytorch.org/whl/cpu torch torchvision\n" in fresh.set_up("--torch", "cpu")
 
 
 def test_a_mistyped_torch_option_is_refused(fresh):
@@ -206,41 +208,29 @@ def test_a_mistyped_torch_option_is_refused(fresh):
     assert not (fresh.root / ".venv").exists()
 
 
-def test_the_version_is_checked_before_anything_is_made(fresh):
+def test_an_old_python_gets_as_far_as_being_turned_away(fresh):
+    ast.parse(SCRIPT.read_text(), feature_version=(3, 6))
     (fresh.root / "settings.ini").write_text(SETTINGS.replace("3.11", "3.100"))
     assert "needs Python 3.100 or newer" in fresh.set_up(status=1)
     assert not (fresh.root / ".venv").exists()
 
 
-def test_the_script_has_no_new_syntax():
-    nodes = ast.walk(ast.parse(SCRIPT.read_text(), feature_version=(3, 4)))
-    assert not any(isinstance(node, ast.JoinedStr | ast.Starred | ast.AnnAssign) for node in nodes)
-
-
-@pytest.mark.parametrize("version", ["2.7", "3.6", "3.10"])
-def test_an_old_python_is_turned_away_but_may_use_a_finished_set_up(fresh, built, version):
-    found = sorted(Path.home().glob(f".pyenv/versions/{version}.*/bin/python"))
-    if not found:
-        pytest.skip(f"pyenv has no Python {version}")
-    output = fresh.set_up(python=found[0], status=1)
-    assert "needs Python 3.11 or newer" in output and f"is Python {version}." in output
-    assert not (fresh.root / ".venv").exists()
-    assert built.set_up(python=found[0]) == ""
+def commands(folder, *arguments):
+    env = {"PATH": os.environ["PATH"]}  # without the options of the make that runs this test
+    command = ["make", "--dry-run", "--silent", "--file", ROOT / "Makefile", *arguments]
+    return subprocess.check_output(command, cwd=folder, env=env, text=True).splitlines()
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
-def test_make_sets_up_first_and_passes_options_on(fresh):
-    command = [
-        "make",
-        "--dry-run",
-        "--silent",
-        "demo",
-        "DATASET=yeast",
-        "OUT=my figures",
-        "ARGS=--quick",
-        "TORCH=cpu",
-    ]
-    env = {"PATH": os.environ["PATH"]}  # without the options of the make that runs this test
-    set_up, demo = subprocess.check_output(command, cwd=fresh.root, env=env, text=True).splitlines()
-    assert set_up == 'python3 scripts/bootstrap.py --torch "cpu"'
+def test_make_installs_no_extra_for_the_demo_and_passes_options_on(tmp_path, built):
+    set_up, demo = commands(tmp_path, "demo", "DATASET=yeast", "OUT=my figures", "ARGS=--quick", "TORCH=cpu")
+    assert set_up == '"python3" scripts/bootstrap.py --torch "cpu"'
     assert demo == '.venv/bin/partial-learning demo --dataset "yeast" --out "my figures" --quick'
+    assert commands(built.root, "demo")[0].startswith('".venv/bin/python" ')
+
+
+def test_make_names_only_extras_that_exist():
+    settings = ConfigParser()
+    settings.read(ROOT / "settings.ini", encoding="utf-8")
+    named = " ".join(re.findall(r"\$\(INSTALL\) ([a-z ]+)", (ROOT / "Makefile").read_text())).split()
+    assert named and {f"{extra}_requirements" for extra in named} <= set(settings["DEFAULT"])

@@ -5,7 +5,6 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
@@ -17,6 +16,8 @@ def unavailable(reason):
 
 @contextmanager
 def chromium():
+    from playwright.sync_api import sync_playwright  # `make test` does not install it
+
     setting = os.environ.get("PARTIAL_LEARNING_CHROMIUM")
     program = next(filter(None, map(shutil.which, [setting] if setting else NAMES)), None)
     if program is None:

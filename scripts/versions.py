@@ -9,16 +9,18 @@ import shutil
 import subprocess
 import sys
 from configparser import ConfigParser
+from importlib.metadata import distributions
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from bootstrap import ROOT, uv
+
 EXTRAS = ("vision", "text")
 TOOLS = ("pytest", "pytest-xdist", "hypothesis", "psutil", "nbformat", "nbclient", "ipykernel")
-TESTS = """annotation auto bad_input candidate_methods documents estimators formats gradients history
-logits metrics missing_methods papg platforms plots pmlmd reading reading_round_trips saving scikit_learn
-sparse_labels suspects vision"""
+TESTS = ["tests/core", "tests/lessons", "tests/reading"]
+TESTS += [f"tests/test_{name}.py" for name in ("history", "plots", "saving", "vision")]
+NEED_OTHER_LIBRARIES = ["tests/lessons/test_significance.py"]
 # This test's own trick needs a newer torch: 2.5 cannot make a tensor subclass while operators are counted.
-NOT_ON_OLDEST = ["tests/test_documents.py::test_the_work_and_the_waits_of_a_step"]
+NOT_ON_OLDEST = ["tests/lessons/test_documents.py::test_the_work_and_the_waits_of_a_step"]
 
 
 def installed_pythons() -> dict[tuple[int, ...], str]:
@@ -44,11 +46,6 @@ def choose_python(which: str, minimum: str) -> list[str]:
     return ["--managed-python", "--python", minimum if which == "oldest" else f">{minimum},!={minimum}.*"]
 
 
-def uv(*arguments: str | Path) -> None:
-    if subprocess.run([sys.executable, "-m", "uv", *arguments], cwd=ROOT, check=False).returncode:
-        sys.exit("The environment could not be built; see above.")
-
-
 def build(which: str, torch: str) -> Path:
     """Make the environment afresh, and return its Python."""
     parser = ConfigParser()
@@ -58,10 +55,11 @@ def build(which: str, torch: str) -> Path:
     install = ["pip", "install", "--python", str(folder), *(["--torch-backend", "cpu"] * (torch == "cpu"))]
     wanted = " ".join(settings[key] for key in ("requirements", *(f"{e}_requirements" for e in EXTRAS)))
     uv(*install, "--resolution", "lowest-direct" if which == "oldest" else "highest", *wanted.split())
-    frozen = subprocess.check_output([sys.executable, "-m", "uv", "pip", "freeze", "--python", folder])
-    (folder / "versions.txt").write_bytes(frozen)  # the tools must not upgrade anything
+    installed = distributions(path=list(map(str, folder.glob("lib/*/site-packages"))))
+    frozen = "\n".join(f"{package.name}=={package.version}" for package in installed)
+    (folder / "versions.txt").write_text(frozen, encoding="utf-8")  # the tools must not upgrade anything
     uv(*install, "--constraints", folder / "versions.txt", *TOOLS)
-    return folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+    return folder / "bin/python"
 
 
 def main() -> None:
@@ -69,7 +67,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["oldest", "newest"])
     parser.add_argument("--torch", default="", help="`cpu` for the small build of PyTorch")
     options, rest = parser.parse_known_args()
-    files, failed = [f"tests/test_{name}.py" for name in TESTS.split()], []
+    files, failed = [*TESTS, *(f"--ignore={path}" for path in NEED_OTHER_LIBRARIES)], []
     for which in [options.only] if options.only else ["oldest", "newest"]:
         pytest = [build(which, options.torch), "-m", "pytest", "-n", "auto", "--maxprocesses", "4"]
         pytest += [f"--deselect={test}" for test in NOT_ON_OLDEST if which == "oldest"]
