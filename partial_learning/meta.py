@@ -22,7 +22,8 @@ from torch.linalg import vector_norm
 
 from ._core.estimator import Fit, OnEpoch
 from ._core.inputs import to_device
-from ._core.networks import Replay, evaluating, flatten_rows
+from ._core.networks import flatten_rows
+from ._core.replay import Replay, evaluating
 from ._core.training import Learner, Split, descend
 from ._utils.checks import check_choice, check_mask, check_number
 from .history import keep_rows

@@ -51,9 +51,9 @@ def enhance_labels(
     return torch.maximum(observed, ((policy > threshold) & (critic > 0.5)).to(observed.dtype))
 
 # %% ../nbs/06_papg.ipynb #40081b25
-def _has_converged(losses: list[float]) -> bool:
-    """Whether the last three epochs have lowered the loss by less than 1% of its first value."""
-    return min(losses[:-3], default=math.inf) - min(losses[-3:]) < 0.01 * abs(losses[0])
+def _has_converged(losses: list[float], epochs: int = 3, tolerance: float = 0.01) -> bool:
+    """Whether the last few epochs have lowered the loss by less than a small share of its first value."""
+    return min(losses[:-epochs], default=math.inf) - min(losses[-epochs:]) < tolerance * abs(losses[0])
 
 # %% ../nbs/06_papg.ipynb #270c8271
 _Schedule = Callable[[int], float]  # the epoch, counted from 0 -> w

@@ -86,7 +86,8 @@ def calibrate(scores: NDArray[np.float64], labels: NDArray[Any]) -> Calibration:
         log_odds = Calibration(*numbers)(scores / unit)
         return float((np.logaddexp(0, log_odds) - targets * log_odds).mean())
 
-    slope, lead, offset = minimize(loss, [1, 0, 0], bounds=[(1e-3, None), (None, None), (None, None)]).x
+    positive, free = (1e-3, None), (None, None)  # a positive slope keeps each row's order
+    slope, lead, offset = minimize(loss, [1, 0, 0], bounds=[positive, free, free]).x
     return Calibration(slope / unit, lead / unit, offset)
 
 # %% ../nbs/07_ranking_loss.ipynb #940668da

@@ -107,17 +107,18 @@ class Pictures(Dataset[Tensor]):
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             return list(pool.map(self.__getitem__, indices))
 
-    def _fingerprint(self) -> str:
-        """Changes whenever the pictures, their order or their size do. Files on disk are not opened."""
-        digest = hashlib.sha256(str(self.size).encode())
-        for file in self.files:
-            if isinstance(file, Path):
-                status = file.stat()
-                content = os.fsencode(f"{file} {status.st_size} {status.st_mtime_ns}")
-            else:
-                content = file if isinstance(file, bytes) else str(file.shape).encode() + file.tobytes()
-            digest.update(hashlib.sha256(content).digest())
-        return digest.hexdigest()
+# %% ../nbs/library/vision.ipynb #0e8cd8ff
+def fingerprint(pictures: Pictures) -> str:
+    """Changes whenever the pictures, their order or their size do. Files on disk are not opened."""
+    digest = hashlib.sha256(str(pictures.size).encode())
+    for file in pictures.files:
+        if isinstance(file, Path):
+            status = file.stat()
+            content = os.fsencode(f"{file} {status.st_size} {status.st_mtime_ns}")
+        else:
+            content = file if isinstance(file, bytes) else str(file.shape).encode() + file.tobytes()
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()
 
 # %% ../nbs/library/vision.ipynb #782cb52c
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # the mean and deviation of each colour
@@ -214,9 +215,12 @@ def extract_features(
                 parts.append(network(batch.to(where)).cpu().numpy())
         return {"features": np.concatenate(parts)}
 
-    return cached(("features", pictures._fingerprint(), backbone, bool(pretrained)), build)["features"]
+    return cached(("features", fingerprint(pictures), backbone, bool(pretrained)), build)["features"]
 
 # %% ../nbs/library/vision.ipynb #b729d1c5
+_CONTRAST, _BRIGHTNESS = 0.2, 0.1  # the largest changes, mild enough to keep every label true
+
+
 def _augment(pictures: Tensor) -> Tensor:
     draws = torch.rand(7, len(pictures), device=pictures.device) * 2 - 1  # uniform in [-1, 1]
     mirror, shift, size, (contrast, brightness) = (
@@ -231,7 +235,7 @@ def _augment(pictures: Tensor) -> Tensor:
     grid = F.affine_grid(crop, list(pictures.shape), align_corners=False)
     cropped = F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
     grey = cropped.mean(dim=(1, 2, 3), keepdim=True)
-    return torch.clamp(grey + (cropped - grey) * (1 + 0.2 * contrast) + 0.1 * brightness, 0, 1)
+    return torch.clamp(grey + (cropped - grey) * (1 + _CONTRAST * contrast) + _BRIGHTNESS * brightness, 0, 1)
 
 # %% ../nbs/library/vision.ipynb #a468d3cd
 def _mixed_precision(device: torch.device) -> AbstractContextManager[Any]:

@@ -31,12 +31,12 @@ from .. import __version__
 from .dataset import Dataset
 from .inputs import ROWS_AT_ONCE, Inputs
 from .networks import Link, Network
+from .optimizer import Optimizer
 from .provenance import describe_setting, find_device, name_device
 from .storage import save_model
 from .suspects import BLOCK_CELLS, PROBLEMS, rank_suspects
 from partial_learning._core.training import (
     L,
-    Optimizer,
     Outcome,
     Recorder,
     Scorer,

@@ -22,6 +22,7 @@ from torch.nn.functional import embedding_bag
 # %% ../../nbs/library/core/ridge.ipynb #f298bebf
 Floats = NDArray[np.float32]
 Rows = Any  # a float32 array or CSR array, (n_rows, n_features)
+_MAX_VALUE = 1e6  # keeps the squared length of an outlying row finite in float32
 
 
 class Scaling(NamedTuple):
@@ -53,7 +54,7 @@ class Scaling(NamedTuple):
         else:
             X = (X - self.shift) * self.scale
         values = X.data if sparse.issparse(X) else X
-        values.clip(-1e6, 1e6, out=values)
+        values.clip(-_MAX_VALUE, _MAX_VALUE, out=values)
         shrink = 1 / (np.sqrt(row_norms(X, squared=True) + 2) * self.radius)
         values *= np.repeat(shrink, np.diff(X.indptr)) if sparse.issparse(X) else shrink[:, None]
         return X

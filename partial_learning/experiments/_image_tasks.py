@@ -30,7 +30,7 @@ from partial_learning.datasets._images import (
     read_scenes,
 )
 from ._tasks import SCALES, Problem, Task
-from ..vision import CNN13, BackboneClassifier, Pictures, extract_features
+from ..vision import CNN13, BackboneClassifier, Pictures, extract_features, fingerprint
 
 # %% ../../nbs/library/experiments/image_tasks.ipynb #c08b78df
 _BACKBONE = "timm/resnet18.a1_in1k"
@@ -43,7 +43,7 @@ def _pixels(images: ImageSet) -> Tensor:
     def build() -> Arrays:
         return {"pixels": torch.stack([(pictures[row] * 255).round().byte() for row in rows]).numpy()}
 
-    return torch.from_numpy(cached(("pixels", pictures._fingerprint()), build)["pixels"])
+    return torch.from_numpy(cached(("pixels", fingerprint(pictures)), build)["pixels"])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from toy import VERIFIED, X
 from partial_learning import PAPG, PMLMD, meta, papg
 from partial_learning._core import inputs as _inputs
 from partial_learning._core import training
+from partial_learning._core.optimizer import Optimizer
 
 OPTIMIZERS = {"sgd": torch.optim.SGD, "adam": torch.optim.AdamW}
 INPUTS = {
@@ -47,7 +48,7 @@ def test_the_optimiser_reads_any_layout(kind, weight, gradient):
     theirs = nn.Linear(5, 3, bias=False)
     ours = deepcopy(theirs)
     ours.weight = nn.Parameter(LAYOUTS[weight](theirs.weight.detach()))
-    optimizer = training.Optimizer(ours, kind, 0.1, 0.3)
+    optimizer = Optimizer(ours, kind, 0.1, 0.3)
     reference = OPTIMIZERS[kind](theirs.parameters(), 0.1, weight_decay=0.3)
     for _ in range(3):
         ours.weight.grad = GRADIENTS[gradient](torch.randn(3, 5))

@@ -16,8 +16,8 @@ def Y():
     return (np.random.default_rng(7).random((400, 6)) < 0.3).astype(np.int8)
 
 
-def coins_that_fell_low(simulate, shape, seed):
-    """With every entry at stake and a rate of one half, the result is the coins themselves."""
+def draws_that_fell_low(simulate, shape, seed):
+    """With every entry at stake and a rate of one half, the result is the draws themselves."""
     return simulate(np.full(shape, simulate is hide_positives), 0.5, seed)
 
 
@@ -112,17 +112,17 @@ SPLITS = {
 @both
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("n_labels", [1, 3])
-def test_coins_are_independent_of_a_split_with_the_same_seed(simulate, split, n_labels):
-    """Over many seeds, no entry's coin is correlated with whether any row is held out."""
+def test_draws_are_independent_of_a_split_with_the_same_seed(simulate, split, n_labels):
+    """Over many seeds, no entry's draw is correlated with whether any row is held out."""
     n, seeds = 8, range(1000)
-    coins = [coins_that_fell_low(simulate, (n, n_labels), seed).ravel() for seed in seeds]
+    draws = [draws_that_fell_low(simulate, (n, n_labels), seed).ravel() for seed in seeds]
     held_out = [np.isin(np.arange(n), SPLITS[split](np.random.default_rng(seed), n)) for seed in seeds]
-    correlation = np.corrcoef(held_out, coins, rowvar=False)[:n, n:]
+    correlation = np.corrcoef(held_out, draws, rowvar=False)[:n, n:]
     assert abs(correlation).max() < 5 / np.sqrt(len(seeds))
 
 
-def test_the_two_simulators_share_no_coins():
-    hidden, added = (coins_that_fell_low(f, (4000, 2), 0).ravel() for f in (hide_positives, add_candidates))
+def test_the_two_simulators_share_no_draws():
+    hidden, added = (draws_that_fell_low(f, (4000, 2), 0).ravel() for f in (hide_positives, add_candidates))
     for shift in range(-4, 5):
         assert abs(np.corrcoef(hidden, np.roll(added, shift))[0, 1]) < 0.06
 

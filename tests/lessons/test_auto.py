@@ -58,7 +58,7 @@ def test_it_recovers_the_labels_and_the_annotator(setting, verified):
         assert not verified[suspects["row"]].any()
 
 
-def test_verified_rows_expose_an_annotator_with_taste():
+def test_verified_rows_expose_instance_dependent_noise():
     S = np.where(VERIFIED[:, None], Y, Y | (X[:, 5:] > 0.3))
     with_taste = f1(AutoLearner("candidates", random_state=0).fit(X, S, VERIFIED))
     without = AblatedAutoLearner("candidates", taste=False, random_state=0)
@@ -99,7 +99,7 @@ def test_a_network_can_be_the_expert(setting):
     assert not hasattr(model.set_params(model="auto").fit(X, OBSERVED[setting]), "network_")
 
 
-def test_very_rare_labels_are_judged_by_a_networks_log_odds():
+def test_very_rare_labels_are_stacked_from_a_networks_log_odds():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(12_000, 10))
     truth = 3 * features + rng.logistic(size=features.shape) > 9

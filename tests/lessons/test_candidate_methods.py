@@ -1,4 +1,4 @@
-"""The rivals of PML-MD: each solver's defining property, and the contract that they share."""
+"""The baselines for PML-MD: each solver's defining property, and the contract that they share."""
 
 import pickle
 import subprocess
@@ -59,13 +59,18 @@ def test_learns_and_predicts_where_the_score_is_positive(model):
 
 @each_method
 def test_repeatable_and_blind_to_the_true_labels(model):
-    features, marks, state, numpy_state = X.copy(), S.copy(), torch.get_rng_state(), np.random.get_state()[1]
-    first, second = fit(model, features, marks), fit(model, Y_true=1 - Y)
+    features, observed, state, numpy_state = (
+        X.copy(),
+        S.copy(),
+        torch.get_rng_state(),
+        np.random.get_state()[1],
+    )
+    first, second = fit(model, features, observed), fit(model, Y_true=1 - Y)
     scores = first.decision_function(X)
     assert np.array_equal(scores, second.decision_function(X))
     assert np.array_equal(scores, pickle.loads(pickle.dumps(first)).decision_function(X))
     np.testing.assert_allclose(first.decision_function(X[7:8]), scores[7:8], atol=1e-5)
-    assert np.array_equal(features, X) and np.array_equal(marks, S)
+    assert np.array_equal(features, X) and np.array_equal(observed, S)
     assert torch.equal(state, torch.get_rng_state()) and np.array_equal(numpy_state, np.random.get_state()[1])
 
 
@@ -92,14 +97,16 @@ def test_large_sparse_features(model, monkeypatch):
 
 @each_method
 def test_awkward_data_gives_finite_scores(model):
-    """More features than rows, duplicated and blank rows, and labels that are never or always marked."""
+    """More features than rows, duplicated and blank rows, and labels that are never or always annotated."""
     features = np.random.default_rng(0).normal(size=(20, 60)).repeat(2, axis=0)
     features[:12], features[:, 0] = 0, 1
-    marks = np.c_[S[-40:], np.zeros(40), np.ones(40)]
-    marks[:2, :5] = [[0], [1]]
-    assert np.isfinite(fit(model, features, marks, np.arange(40) >= 30).decision_function(features)).all()
-    marks[5] = 0
-    assert np.isfinite(fit(model, 0 * features, marks, np.arange(40) >= 30).decision_function(features)).all()
+    observed = np.c_[S[-40:], np.zeros(40), np.ones(40)]
+    observed[:2, :5] = [[0], [1]]
+    assert np.isfinite(fit(model, features, observed, np.arange(40) >= 30).decision_function(features)).all()
+    observed[5] = 0
+    assert np.isfinite(
+        fit(model, 0 * features, observed, np.arange(40) >= 30).decision_function(features)
+    ).all()
 
 
 @each_solver
@@ -209,14 +216,14 @@ def test_fpml_descends_with_non_negative_factors_to_the_lasso_of_its_labels():
 @pytest.mark.parametrize("settings", [{}, {"n_neighbors": 1}, {"metric": "cosine"}, {"threshold": 1}])
 def test_credible_labels_are_some_of_the_candidates(settings):
     model = fit(PARVLS(**settings))
-    credible, marked = model.credible_, S.any(axis=1)
-    assert (credible <= S).all() and np.array_equal(credible.any(axis=1), marked) and not marked.all()
+    credible, annotated = model.credible_, S.any(axis=1)
+    assert (credible <= S).all() and np.array_equal(credible.any(axis=1), annotated) and not annotated.all()
     assert np.array_equal(credible[VERIFIED], Y[VERIFIED])
     assert Y[~VERIFIED][credible[~VERIFIED] > 0].mean() > Y[~VERIFIED][S[~VERIFIED] > 0].mean()
-    np.testing.assert_allclose((model.confidence_ * S).sum(axis=1), marked)
+    np.testing.assert_allclose((model.confidence_ * S).sum(axis=1), annotated)
 
 
-def test_each_duel_gives_one_vote_unless_a_side_is_empty():
+def test_each_pair_gives_one_vote_unless_a_side_is_empty():
     def votes(wins, loses):
         return PairwiseClassifiers(X, wins, loses, C=1, weighted=False)(torch.tensor(X)).numpy()
 
@@ -226,7 +233,7 @@ def test_each_duel_gives_one_vote_unless_a_side_is_empty():
 
 
 @each([PARVLS(), PARMAP()])
-def test_particle_when_every_duel_abstains(model):
+def test_particle_when_every_pair_abstains(model):
     scores = fit(model, S=np.ones_like(S), verified=None).decision_function(X)
     assert np.isfinite(scores).all() and (scores == scores[0]).all()
 
@@ -236,17 +243,17 @@ def test_ccmn_undoes_uneven_noise(loss):
     rng, rates = np.random.default_rng(0), np.array([0.1, 0.3, 0.6, 0.8])
     features = rng.normal(size=(2000, 4))
     truth, verified = features > 0.5, np.arange(2000) < 300
-    marks = np.where(verified[:, None], truth, add_candidates(truth, rates, random_state=0))
+    observed = np.where(verified[:, None], truth, add_candidates(truth, rates, random_state=0))
     corrected, plain = (
-        fit(CCMN(rates=r, loss=loss, **QUICK), features, marks, verified) for r in ("auto", 0)
+        fit(CCMN(rates=r, loss=loss, **QUICK), features, observed, verified) for r in ("auto", 0)
     )
     np.testing.assert_allclose(corrected.rates_, rates, atol=0.08)
     assert corrected.score(features, truth) > plain.score(features, truth) + 0.01
 
 
 def test_ccmn_with_known_rates_needs_no_verified_rows():
-    marks = add_candidates(Y, 0.5, random_state=0)
-    model = CCMN(rates=0.5, max_epochs=20, device="cpu", random_state=0).fit(X, marks)
+    observed = add_candidates(Y, 0.5, random_state=0)
+    model = CCMN(rates=0.5, max_epochs=20, device="cpu", random_state=0).fit(X, observed)
     assert model.history_.best_epoch == 20 and abs(model.predict(X).mean() - Y.mean()) < 0.1
 
 
@@ -257,9 +264,9 @@ def test_ccmn_stops_early_on_verified_rows_and_reads_a_dataset():
 
 
 def test_ccmn_does_not_believe_a_label_that_is_always_a_candidate():
-    marks = S.copy()
-    marks[~VERIFIED, 0] = 1
-    model = fit(CCMN(**QUICK), S=marks)
+    observed = S.copy()
+    observed[~VERIFIED, 0] = 1
+    model = fit(CCMN(**QUICK), S=observed)
     assert model.rates_[0] == 1 and model.predict(X)[:, 0].mean() < 0.5
 
 
