@@ -28,7 +28,8 @@ from threadpoolctl import threadpool_limits
 from partial_learning import PAPG, AutoLearner, Dataset, evaluate, load_dataset
 from partial_learning._core.provenance import find_device, name_device
 from partial_learning._utils.atomic import write_atomically
-from partial_learning.experiments._tasks import Stopwatch, annotate
+from partial_learning.experiments._defaults_plan import annotate
+from partial_learning.experiments._runner import Stopwatch
 
 TABLE = Path(__file__).parents[1] / "nbs" / "guides" / "speed.csv"
 COLUMNS = ["comparison", "data", "contender", "measure", "value"]

@@ -20,7 +20,7 @@ from partial_learning._core.estimator import Estimator, Fit
 from partial_learning._core.training import Learner, Split, _run_epoch, descend
 from partial_learning._utils.checks import to_numpy
 from partial_learning._utils.interrupts import Interrupt
-from partial_learning.experiments._tasks import annotate
+from partial_learning.experiments._defaults_plan import annotate
 from partial_learning.meta import _LinearMetaLearner, _MetaLearner
 from partial_learning.missing import NegativeModeLearner
 from partial_learning.papg import _PAPGLearner

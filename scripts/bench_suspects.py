@@ -22,9 +22,9 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from partial_learning import AutoLearner, Dataset, add_candidates, hide_positives, load_dataset
-from partial_learning._cli.demo import annotate
 from partial_learning._utils.atomic import write_atomically
 from partial_learning._utils.extras import require
+from partial_learning.experiments._defaults_plan import annotate
 from partial_learning.experiments._runner import Result, Run, Store, Sweep
 
 ROOT = Path(__file__).parents[1]

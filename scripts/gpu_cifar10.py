@@ -1,4 +1,4 @@
-"""Train the PAPG paper's 13-layer network on all of CIFAR-10, with PAPG and its rivals, for one seed.
+"""Train the PAPG paper's 13-layer network on all of CIFAR-10, with PAPG and its baselines, for one seed.
 
 The network, the batches and the optimiser are the paper's, but a run has 30 epochs, so that a seed takes
 minutes. Seed 0 is also recorded for the replay figure, with the w that it chose.
@@ -13,9 +13,10 @@ from pathlib import Path
 import record
 
 from partial_learning import PAPG
+from partial_learning.experiments._annotators import MissingAnnotator
 from partial_learning.experiments._image_tasks import cifar10_task
-from partial_learning.experiments._protocol import METHODS, Annotator, Method, make_run
-from partial_learning.experiments._reproduce import _write_results
+from partial_learning.experiments._protocol import METHODS, Method, make_run
+from partial_learning.experiments._reproduce import write_results
 from partial_learning.experiments._runner import Store, Sweep
 from partial_learning.experiments._tasks import Task
 from partial_learning.papg import Decay
@@ -38,20 +39,21 @@ def main() -> None:
     seed, device, scale = arguments.seed, arguments.device, "quick" if arguments.quick else "paper"
     task = cifar10_task("airplane", scale, end_to_end=True)
     pretraining, training = (1, 1) if arguments.quick else (10, 20)
-    of_papg, of_rivals = with_epochs(task, training), with_epochs(task, pretraining + training)
+    of_papg, of_baselines = with_epochs(task, training), with_epochs(task, pretraining + training)
     papg = Method(PAPG(pretrain_epochs=pretraining), weights=PAPERS_WEIGHTS)
+    scarce, methods = MissingAnnotator(KEEP), METHODS["missing"]
     runs = [
-        make_run(of_papg, Annotator(KEEP), "PAPG, the paper's w", papg, seed, device),
+        make_run(of_papg, scarce, "PAPG, the paper's w", papg, seed, device),
         *(
-            make_run(of_rivals, Annotator(KEEP), name, METHODS[name], seed, device)
+            make_run(of_baselines, scarce, name, methods[name], seed, device)
             for name in ("Negative mode", "nnPU (true prior)")
         ),
-        make_run(of_rivals, Annotator(1.0), "All labels", METHODS["Negative mode"], seed, device),
+        make_run(of_baselines, MissingAnnotator(1.0), "All labels", methods["Negative mode"], seed, device),
     ]
     with tempfile.TemporaryDirectory() as folder:
         sweep = Sweep(runs, Store(Path(folder)), print)
         sweep.execute()
-        _write_results(sweep, "cifar10-gpu", scale, arguments.out / "results.csv")
+        write_results(sweep, "cifar10-gpu", scale, arguments.out / "results.csv")
         for log in filter(Path.exists, map(sweep.store.log, runs)):
             print(log.read_text(encoding="utf-8"))
     if reasons := {*sweep.failed.values(), *sweep.not_run.values()}:

@@ -16,11 +16,12 @@ from torch import nn
 
 from partial_learning import PAPG, PMLMD, Dataset, History, hide_positives, load_dataset, load_results
 from partial_learning._core.provenance import find_device
+from partial_learning.experiments._annotators import MissingAnnotator
+from partial_learning.experiments._defaults_plan import annotate
 from partial_learning.experiments._document_tasks import document_task
 from partial_learning.experiments._image_tasks import cifar10_task, photo_task
-from partial_learning.experiments._protocol import Annotator, configure
-from partial_learning.experiments._tasks import Task, annotate
-from partial_learning.papg import Decay, _decay_to
+from partial_learning.experiments._tasks import Task
+from partial_learning.papg import Decay
 
 FOLDER = Path(__file__).parents[1] / "partial_learning" / "recorded"
 SEED, KEEP = 0, 0.3
@@ -121,8 +122,8 @@ def pmlmd(setup: Setup) -> Runs:
 def real_run(title: str, task: Task, device: str, keep: float, w: Decay, **settings: Any) -> Runs:
     """PAPG on all the training rows of a task. Only the curves are kept, and nothing of the data."""
     problem = task.load(SEED, device)
-    S = Annotator(keep).annotate(problem, SEED)
-    model = configure(PAPG(recall_weight=w, early_stopping=False), problem, SEED, device)
+    S = MissingAnnotator(keep).annotate(problem, SEED)["S"]
+    model = problem.configure(PAPG(recall_weight=w, early_stopping=False), SEED, device)
     history = model.set_params(**settings).fit(problem.inputs(S), S, Y_true=problem.Y).history_
     history.provenance["data"] |= {"name": task.name, "keep": keep}
     nothing = {"rows": history.rows[:0], "observed": history.observed[:0], "truth": None}
@@ -134,8 +135,9 @@ def chosen_weight(experiment: str, dataset: str, keep: float) -> Decay:
     runs = load_results(experiment).query(
         f"method == 'PAPG' and seed == {SEED} and metric == 'recall_weight'"
     )
-    (w,) = runs["value"][runs["dataset"].str.endswith(dataset) & (runs["setting"] == str(Annotator(keep)))]
-    return _decay_to(w)
+    runs = runs[runs["setting"] == str(MissingAnnotator(keep))]
+    (w,) = runs["value"][runs["dataset"].str.endswith(dataset)]
+    return Decay(2 * w, w)  # the table holds the end of a schedule that halves
 
 
 def cifar10(setup: Setup) -> Runs:

@@ -172,7 +172,7 @@ def _named_path(text: str) -> tuple[str, Path]:
 def _add_reproduce(commands: Any) -> None:
     command = _add_command(commands, "reproduce", "run one of the papers' experiments, or resume it")
     add = command.add_argument
-    add("name", metavar="NAME", help="cifar10, photos, docred, ablations, pml or auto")
+    add("name", metavar="NAME", help="cifar10, photos, docred, ablations, pml, auto or defaults")
     add(
         "--scale",
         choices=["quick", "cpu", "paper"],

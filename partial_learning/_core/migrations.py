@@ -12,12 +12,90 @@ from typing import Any
 from scipy.special import expit
 
 # %% ../../nbs/library/core/migrations.ipynb #b2e20724
-def upgrade_run_settings(settings: dict[str, Any], device: str) -> dict[str, Any]:
-    """The settings of a run of format 1, whose result names this device, as they are written today."""
-    settings = deepcopy(settings)
-    if settings["arguments"].get("device") == "auto":
-        settings["arguments"]["device"] = "cuda" if "CUDA" in device else "cpu"
-    return settings
+_Json = dict[str, Any]
+_RANKING = ["hamming_loss", "ranking_loss", "one_error", "coverage", "average_precision"]
+_TABLE_METRICS = {
+    "fit_candidates": [*_RANKING, "f1", "score_auc", "confidence_auc"],
+    "fit_variant": ["average_precision", "f1", "prior_ratio"],
+    "fit_default": [*_RANKING, "precision", "recall", "f1", "mean_average_precision"],
+}
+_WHOLE_AUTOLEARNER = {
+    "batch_size": 128,
+    "cross_fit": True,
+    "device": "auto",
+    "early_stopping": True,
+    "gammas": [0.0, 2.0, 0.5],
+    "learning_rate": 0.002,
+    "max_epochs": 100,
+    "model": "auto",
+    "optimizer": "adam",
+    "patience": 10,
+    "penalties": [20.0, 1.0],
+    "random_state": None,
+    "rival": True,
+    "standardize": "auto",
+    "taste": True,
+    "threshold": "auto",
+    "time_limit": None,
+    "validation": 3,
+    "verbose": False,
+    "verified_experts": True,
+    "weight_decay": "auto",
+}
+
+
+def _run_on_a_table(job: str, old: _Json) -> _Json:
+    """The arguments of `fit_and_measure` for a run of one of the three other jobs."""
+    task = {"name": old["name"], "batch": 100} if job == "fit_default" else old["task"]["CandidateTask"]
+    adapt = None
+    if job == "fit_candidates":
+        setting, noise, estimator = "candidates", old["noise"], old["estimator"]
+    elif job == "fit_variant":
+        setting = "missing" if old["annotator"] == "10% kept" else "candidates"
+        noise = "high" if old["annotator"] == "high noise" else "instance-dependent"
+        estimator = {"AblatedAutoLearner": _WHOLE_AUTOLEARNER | {"setting": setting} | old["changes"]}
+    else:
+        setting, noise, estimator = old["setting"], "high", old["template"]
+        adapt = "_ridge_on_features" if setting == "missing" and "AutoLearner" in estimator else None
+    table = {name: task.get(name) for name in ("name", "rows", "components", "source")}
+    table |= {
+        "training": {},
+        "metrics": _TABLE_METRICS[job],
+        "train_share": 1,
+        "quick": task.get("quick", False),
+    }
+    candidates = {"CandidateAnnotator": {"noise": noise, "n_verified": old.get("n_verified", task["batch"])}}
+    missing = {"MissingAnnotator": {"keep": 0.1, "misses": "random"}}
+    return {
+        "task": {"TableTask": table},
+        "annotator": missing if setting == "missing" else candidates,
+        "method": {
+            "Method": {"estimator": estimator, "told": None, "weights": [], "adapt": adapt, "w_factor": 1}
+        },
+        "device": old.get("device", "cpu"),
+    }
+
+
+def _never_uses_a_gpu(arguments: _Json) -> bool:
+    ((kind, task),) = arguments["task"].items()
+    ((name, estimator),) = arguments["method"]["Method"]["estimator"].items()
+    has_features = kind == "TableTask" or "model" in task["training"]
+    return "device" not in estimator or (name == "AutoLearner" and has_features)
+
+
+def upgrade_run_settings(settings: _Json, device: str) -> list[_Json]:
+    """Today's settings of each run that one of format 1 stands for. Its result names `device`."""
+    job, arguments = settings["job"].rpartition(".")[2], deepcopy(settings["arguments"])
+    if job in _TABLE_METRICS:
+        job, arguments = "fit_and_measure", _run_on_a_table(job, arguments)
+    elif job == "fit_and_measure":
+        arguments["annotator"] = {"MissingAnnotator": arguments["annotator"]["Annotator"]}
+        if (method := arguments["method"]["Method"])["adapt"]:
+            method["adapt"] = method["adapt"].rpartition(".")[2].replace("_panel_on_", "_ridge_on_")
+    if job != "fit_and_measure" or arguments["device"] != "auto":
+        return [settings | {"job": job, "arguments": arguments}]
+    kinds = ["cpu", "cuda"] if _never_uses_a_gpu(arguments) else ["cuda" if "CUDA" in device else "cpu"]
+    return [settings | {"job": job, "arguments": arguments | {"device": kind}} for kind in kinds]
 
 # %% ../../nbs/library/core/migrations.ipynb #14395b81
 def upgrade_fitted(stored: dict[str, Any]) -> dict[str, Any]:

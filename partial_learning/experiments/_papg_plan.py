@@ -11,11 +11,10 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from sklearn.base import clone
-
+from ._annotators import MissingAnnotator
 from ._document_tasks import document_task
 from ._image_tasks import cifar10_task, photo_task
-from ._protocol import METHODS, Annotator, Method, make_run
+from ._protocol import METHODS, Method, make_run
 from ._runner import Run
 from ._tasks import Labels, Request, Task
 from ..papg import Decay
@@ -24,48 +23,33 @@ from ..robust import PASL, LargeLoss
 
 # %% ../../nbs/library/experiments/papg_plan.ipynb #04e9f567
 _PAPERS_W = "PAPG, the paper's w"
+_METHODS, _COMPLETE = METHODS["missing"], MissingAnnotator(1.0)
 
 
-def _scarce(request: Request) -> Annotator:
+def _scarce(request: Request) -> MissingAnnotator:
     """The annotator of the added methods and the ablations."""
-    return Annotator(0.5 if request.scale == "quick" else 0.1)
+    return MissingAnnotator(0.5 if request.scale == "quick" else 0.1)
 
 
-def _annotators(request: Request, cpu: Sequence[int], paper: Sequence[int]) -> list[Annotator]:
+def _annotators(request: Request, cpu: Sequence[int], paper: Sequence[int]) -> list[MissingAnnotator]:
     """One annotator for each percentage of this scale."""
     percentages = {"quick": [], "cpu": cpu, "paper": paper}[request.scale]
-    return [Annotator(percent / 100) for percent in percentages] or [_scarce(request)]
-
-
-def _run(
-    request: Request,
-    task: Task,
-    annotator: Annotator,
-    name: str,
-    method: Method,
-    seed: int,
-    after: Run | None = None,
-) -> Run:
-    return make_run(task, annotator, name, method, seed, request.device, after)
-
-
-def _changed(method: Method, **settings: Any) -> Method:
-    return replace(method, estimator=clone(method.estimator).set_params(**settings))
+    return [MissingAnnotator(percent / 100) for percent in percentages] or [_scarce(request)]
 
 
 def _methods(request: Request, weights: Sequence[float] = (), **papg: Any) -> dict[str, Method]:
     """All methods, and PAPG a second time, held to the paper's values of w if it gives any."""
-    method = _changed(METHODS["PAPG"], **papg)
+    method = _METHODS["PAPG"].changed(**papg)
     if request.scale == "paper":
-        method = _changed(method, gradient="sampled")
+        method = method.changed(gradient="sampled")
     if request.scale == "quick":
-        method = _changed(method, pretrain_epochs=1)
-    critic = _changed(
-        METHODS["Self-training"], enhance_threshold=method.estimator.get_params()["enhance_threshold"]
+        method = method.changed(pretrain_epochs=1)
+    critic = _METHODS["Self-training"].changed(
+        enhance_threshold=method.estimator.get_params()["enhance_threshold"]
     )
     as_published = replace(method, weights=tuple(Decay(w, w / 2) for w in weights))
     return (
-        METHODS | {"Self-training": critic, "PAPG": method} | ({_PAPERS_W: as_published} if weights else {})
+        _METHODS | {"Self-training": critic, "PAPG": method} | ({_PAPERS_W: as_published} if weights else {})
     )
 
 
@@ -74,17 +58,17 @@ def _table(
     task: Task,
     methods: dict[str, Method],
     own: Sequence[str],
-    annotators: Sequence[Annotator],
+    annotators: Sequence[MissingAnnotator],
 ) -> Iterator[Run]:
     """A table's own methods under each annotator, the other methods under the scarce one, and the ceiling."""
     if request.scale == "paper" and _PAPERS_W in methods:
         own = [*own, _PAPERS_W]
     for annotator, name, seed in product(annotators, own, request.seeds):
-        yield _run(request, task, annotator, name, methods[name], seed)
+        yield make_run(task, annotator, name, methods[name], seed, request.device)
     for name, seed in product([name for name in methods if name not in own], request.seeds):
-        yield _run(request, task, _scarce(request), name, methods[name], seed)
+        yield make_run(task, _scarce(request), name, methods[name], seed, request.device)
     for seed in request.seeds:
-        yield _run(request, task, Annotator(1.0), "All labels", methods["Negative mode"], seed)
+        yield make_run(task, _COMPLETE, "All labels", methods["Negative mode"], seed, request.device)
 
 # %% ../../nbs/library/experiments/papg_plan.ipynb #82fd1908
 def _half_as_long_again(model: Any, S: Labels) -> dict[str, Any]:
@@ -96,8 +80,7 @@ def cifar10(request: Request) -> Iterator[Run]:
     methods = _methods(request, (10, 20, 50))
     own = ["nnPU (true prior)", "ImbalancednnPU (true prior)", "Negative mode", "PAPG"]
     sigmoid = {
-        name.replace(" (", ", sigmoid loss ("): _changed(methods[name], surrogate="sigmoid")
-        for name in own[:2]
+        name.replace(" (", ", sigmoid loss ("): methods[name].changed(surrogate="sigmoid") for name in own[:2]
     }
     annotators = _annotators(request, (10, 50, 90), range(10, 100, 10))
     tasks = [cifar10_task(positive, request.scale) for positive in ("airplane", "truck")]
@@ -105,15 +88,17 @@ def cifar10(request: Request) -> Iterator[Run]:
         yield from _table(request, task, methods | sigmoid, [*sigmoid, *own], annotators)
     if request.scale == "paper":
         return
-    cnn, half = cifar10_task("airplane", request.scale, end_to_end=True), Annotator(0.5)
-    papg = _changed(methods["PAPG"], pretrain_epochs=cnn.training["max_epochs"] // 2)
-    rivals = {name: replace(methods[name], adapt=_half_as_long_again) for name in own if name != "PAPG"}
+    cnn, half = cifar10_task("airplane", request.scale, end_to_end=True), MissingAnnotator(0.5)
+    papg = methods["PAPG"].changed(pretrain_epochs=cnn.training["max_epochs"] // 2)
+    baselines = {name: replace(methods[name], adapt=_half_as_long_again) for name in own if name != "PAPG"}
     for seed in request.seeds:
-        yield from (_run(request, cnn, half, name, method, seed) for name, method in rivals.items())
-        yield _run(request, cnn, half, "PAPG", papg, seed)
-        on_features = _run(request, tasks[0], half, "PAPG", methods["PAPG"], seed)
-        yield _run(request, cnn, half, "PAPG, w from the features", papg, seed, on_features)
-        yield _run(request, cnn, Annotator(1.0), "All labels", rivals["Negative mode"], seed)
+        yield from (
+            make_run(cnn, half, name, method, seed, request.device) for name, method in baselines.items()
+        )
+        yield make_run(cnn, half, "PAPG", papg, seed, request.device)
+        on_features = make_run(tasks[0], half, "PAPG", methods["PAPG"], seed, request.device)
+        yield make_run(cnn, half, "PAPG, w from the features", papg, seed, request.device, on_features)
+        yield make_run(cnn, _COMPLETE, "All labels", baselines["Negative mode"], seed, request.device)
 
 
 def _photos(request: Request, name: str) -> tuple[Task, dict[str, Method]]:
@@ -167,28 +152,25 @@ def docred(request: Request) -> Iterator[Run]:
     yield from _table(request, *_documents(request, "redocred"), own, annotators)
     task, methods = _documents(request, "docred")
     for name, seed in product(own, request.seeds):
-        yield replace(_run(request, task, Annotator(1.0), name, methods[name], seed), setting="as annotated")
+        yield make_run(task, _COMPLETE, name, methods[name], seed, request.device, setting="as annotated")
 
 # %% ../../nbs/library/experiments/papg_plan.ipynb #9990ae58
 def _variants(papg: Method, lean: bool) -> dict[str, Method]:
     """Tables 4 and 5, then other values of w, γ and T."""
     settings = papg.estimator.get_params()
-    sampled = _changed(papg, gradient="sampled", n_samples=10 if lean else 100)
+    sampled = papg.changed(gradient="sampled", n_samples=10 if lean else 100)
     thresholds = [gamma for gamma in (0.5, 0.8, 0.95) if gamma != settings["enhance_threshold"]]
     return {
-        "No local reward": _changed(papg, local_reward=False),
-        "No global reward": _changed(papg, global_reward=None),
-        "Precision reward": _changed(sampled, global_reward="precision"),
-        "F1 reward": _changed(sampled, global_reward="f1"),
-        "No iterative training": _changed(papg, iterative=False),
-        "No label enhancement": _changed(papg, enhance=False),
-        "No action sampling": _changed(papg, unknown_rate=1.0),
+        "No local reward": papg.changed(local_reward=False),
+        "No global reward": papg.changed(global_reward=None),
+        "Precision reward": sampled.changed(global_reward="precision"),
+        "F1 reward": sampled.changed(global_reward="f1"),
+        "No iterative training": papg.changed(iterative=False),
+        "No label enhancement": papg.changed(enhance=False),
+        "No action sampling": papg.changed(unknown_rate=1.0),
         **{f"w × {factor:g}": replace(papg, w_factor=factor) for factor in (0.25, 0.5, 2, 4)},
-        **{f"γ = {gamma:g}": _changed(papg, enhance_threshold=gamma) for gamma in thresholds},
-        **{
-            f"T = {count}": _changed(sampled, n_samples=count)
-            for count in ((1, 10) if lean else (1, 10, 100))
-        },
+        **{f"γ = {gamma:g}": papg.changed(enhance_threshold=gamma) for gamma in thresholds},
+        **{f"T = {count}": sampled.changed(n_samples=count) for count in ((1, 10) if lean else (1, 10, 100))},
     }
 
 
@@ -197,14 +179,17 @@ def ablations(request: Request) -> Iterator[Run]:
     scarce = _scarce(request)
     cases = [(*_photos(request, "coco"), False), (*_documents(request, "redocred"), request.scale != "paper")]
     for task, methods, lean in cases:
-        full = {seed: _run(request, task, scarce, "PAPG", methods["PAPG"], seed) for seed in request.seeds}
+        full = {
+            seed: make_run(task, scarce, "PAPG", methods["PAPG"], seed, request.device)
+            for seed in request.seeds
+        }
         yield from full.values()
         for (name, method), seed in product(_variants(methods["PAPG"], lean).items(), request.seeds):
-            yield _run(request, task, scarce, name, method, seed, full[seed])
+            yield make_run(task, scarce, name, method, seed, request.device, full[seed])
         for name, seed in product(["Self-training", "Negative mode", "Pos Weight"], request.seeds):
-            yield _run(request, task, scarce, name, methods[name], seed)
+            yield make_run(task, scarce, name, methods[name], seed, request.device)
         for misses, seed in product(["rare", "hard"], request.seeds):
             biased = replace(scarce, misses=misses)
             for name in ("Negative mode", "Pos Weight"):
-                yield _run(request, task, biased, name, methods[name], seed)
-            yield _run(request, task, biased, "PAPG", methods["PAPG"], seed, full[seed])
+                yield make_run(task, biased, name, methods[name], seed, request.device)
+            yield make_run(task, biased, "PAPG", methods["PAPG"], seed, request.device, full[seed])

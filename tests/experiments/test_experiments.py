@@ -14,13 +14,18 @@ from jobs import ToyTask, doubles
 from partial_learning import load_results, reproduce
 from partial_learning._cli.parser import main
 from partial_learning.experiments import _image_tasks, _reproduce
-from partial_learning.experiments._protocol import METHODS, Annotator, Method, configure, fit_and_measure
+from partial_learning.experiments._annotators import MissingAnnotator
+from partial_learning.experiments._image_tasks import photo_task
+from partial_learning.experiments._protocol import METHODS, Method, fit_and_measure
+from partial_learning.experiments._reproduce import plan_runs
 from partial_learning.experiments._runner import Store
 from partial_learning.experiments._tasks import Problem, Request
 from partial_learning.papg import PAPG, Decay
 from partial_learning.tables import load_published
 
 TASK = ToyTask(name="toy", training={"max_epochs": 3, "validation": 0.2, "batch_size": 32})
+MISSING = METHODS["missing"]
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAMES = ["cifar10", "photos", "docred", "ablations"]
 
 
@@ -109,34 +114,36 @@ class Blinded(ToyTask):
         return problem
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_test_labels_choose_nothing_and_only_marked_methods_are_told(name):
+@pytest.mark.parametrize("name", MISSING)
+def test_test_labels_choose_nothing_and_only_named_methods_are_told(name):
     Blinded.seen.clear()
     for labels in ("true", "flipped"):
-        fit_and_measure(Blinded(name=labels, training=TASK.training), Annotator(0.5), METHODS[name], "cpu", 0)
+        fit_and_measure(
+            Blinded(name=labels, training=TASK.training), MissingAnnotator(0.5), MISSING[name], "cpu", 0
+        )
     np.testing.assert_array_equal(*np.split(np.array(Blinded.seen), 2))
-    assert (METHODS[name].told is not None) == ("(true prior)" in name)
+    assert (MISSING[name].told is not None) == ("(true prior)" in name)
 
 
 def test_an_ablation_reuses_the_chosen_weight():
-    full = fit_and_measure(TASK, Annotator(0.5), METHODS["PAPG"], "cpu", 0)
-    halved = fit_and_measure(TASK, Annotator(0.5), Method(PAPG(), w_factor=0.5), "cpu", 0, full.chosen)
+    full = fit_and_measure(TASK, MissingAnnotator(0.5), MISSING["PAPG"], "cpu", 0)
+    halved = fit_and_measure(TASK, MissingAnnotator(0.5), Method(PAPG(), w_factor=0.5), "cpu", 0, full.chosen)
     assert halved.metrics["recall_weight"] == full.metrics["recall_weight"] / 2
 
 
 def test_the_papers_grid_keeps_the_best_weight():
     method = Method(PAPG(pretrain_epochs=20), weights=(Decay(0, 0), Decay(2, 1), Decay(0, 0)))
-    assert fit_and_measure(TASK, Annotator(0.3), method, "cpu", 0).metrics["recall_weight"] == 1
+    assert fit_and_measure(TASK, MissingAnnotator(0.3), method, "cpu", 0).metrics["recall_weight"] == 1
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_papers_scale_has_a_sound_plan(name):
-    runs = _reproduce._plan(name, Request("paper"), [])
+    runs = plan_runs(name, Request("paper"))
     assert len({str(run) for run in runs}) == len(runs)
     for run in runs:
         json.dumps(run.settings)
         problem = Problem(None, None, None, None, dict(run.arguments["task"].training))
-        model = configure(run.arguments["method"].estimator, problem, 0, "cpu")
+        model = problem.configure(run.arguments["method"].estimator, 0, "cpu")
         assert getattr(model, "gradient", "sampled") == "sampled"
 
 
@@ -144,7 +151,7 @@ def test_an_encoders_folder_counts_in_the_key(tmp_path):
     keys = set()
     for weights in (b"old", b"newer"):
         (tmp_path / "model.safetensors").write_bytes(weights)
-        keys.add(_reproduce._plan("docred", Request("cpu", encoder=str(tmp_path)), [])[0].key)
+        keys.add(plan_runs("docred", Request("cpu", encoder=str(tmp_path)))[0].key)
     assert len(keys) == 2
 
 
@@ -153,31 +160,37 @@ def test_the_committed_results_cover_the_plan_and_the_paper(name, monkeypatch):
     monkeypatch.setattr(_image_tasks, "find_provided", Path)  # as if the JPEG copy were at hand
     results = load_results(name).query("metric == 'f1'")
     measured = results[["dataset", "setting", "method", "seed"]].itertuples(index=False, name=None)
-    planned = _reproduce._plan(name, Request("cpu"), [])
+    planned = plan_runs(name, Request("cpu"))
     assert sorted(measured) == sorted((run.dataset, run.setting, run.method, run.seed) for run in planned)
     assert set(load_published(name)["method"]) <= set(results["method"])
 
 
-def test_papg_reaches_its_target_on_coco():
-    runs = load_results("photos").query("dataset == 'COCO-6k' and setting == '10% kept' and metric == 'f1'")
-    assert runs.query("method == 'PAPG'")["value"].mean() >= 0.47
+def test_papg_learns_coco_from_a_tenth_of_its_labels(image_sets):
+    task = replace(photo_task("coco", "cpu"), train_size=2000, test_size=400, size=64)
+    metrics = fit_and_measure(task, MissingAnnotator(0.1), MISSING["PAPG"], "cpu", 0).metrics
+    print(metrics)
+    assert metrics["f1"] > 0.25 and metrics["mean_average_precision"] > 0.15
 
 
 @pytest.fixture(scope="module")
 def quick_folder(image_sets, tmp_path_factory):
-    """One folder for all four, so that the ablations find the runs that they build on."""
+    """One folder for all, so that the ablations find the runs that they build on."""
     return tmp_path_factory.mktemp("quick")
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_quick_scale_runs_every_method(name, quick_folder, capsys):
-    assert main(["reproduce", name, "--scale", "quick", "--out", str(quick_folder)]) == 0
-    assert "not run" not in capsys.readouterr().err
-    results = load_results(quick_folder).query("experiment == @name")
-    assert set(results["method"]) == set(load_results(name)["method"])
-    f1 = results.query("metric == 'f1'")
-    assert len(f1) == len(_reproduce._plan(name, Request("quick", [0]), []))
-    assert f1["value"].between(0, 1).all() and f1["value"].max() > 0
+@pytest.mark.parametrize(
+    ("name", "only"),
+    [*((name, "") for name in (*NAMES, "auto", "defaults")), ("pml", "medical"), ("pml", "mirflickr")],
+)
+def test_every_method_learns_as_much_as_ever_at_the_quick_scale(name, only, quick_folder):
+    """The fixture holds one metric of each of these runs. Renew its rows when a method changes on purpose."""
+    now = reproduce(name, "quick", quick_folder, only=only, jobs=1, device="cpu", verbose=False)
+    then = load_results(FIXTURES / "quick-scale.csv").query("experiment == @name")
+    both = now.merge(then, on=["dataset", "setting", "method", "metric"], suffixes=("", "_then"))
+    assert len(both) == len(plan_runs(name, Request("quick", [0]), [only]))
+    worse = both[both["value"] < both["value_then"] - 0.04]  # rounding on another machine can tip a choice
+    assert worse["method"].tolist() == []
+    assert both["value"].mean() > 0.85 * both["value_then"].mean()  # the documents' scores are all small
 
 
 @pytest.mark.full
@@ -186,27 +199,28 @@ def test_the_code_still_gives_the_committed_result(quick_folder):
     both = again.merge(load_results("photos"), on=["dataset", "setting", "method", "seed", "metric"])
     ((now, then),) = both.query("metric == 'f1'")[["value_x", "value_y"]].to_numpy()
     assert now == pytest.approx(then, abs=0.03)  # rounding on another machine can tip a choice
+    assert now >= 0.47  # the target for PAPG on these photographs
 
 
-RELEASED = (
-    Path(__file__).parents[1] / "fixtures" / "runs-format-1"
-)  # written by the first release, with device="auto"
-
-
-@pytest.mark.parametrize("name", ["ablations", "cifar10", "docred", "pml", "auto"])
+@pytest.mark.parametrize("name", [*NAMES, "pml", "auto", "defaults"])
 def test_runs_of_format_1_count_as_finished(name, tmp_path, monkeypatch):
+    """The first release wrote them on a CPU, with device="auto"."""
     monkeypatch.setattr(_image_tasks, "find_provided", Path)  # as if the JPEG copy were at hand
-    shutil.copytree(RELEASED, tmp_path / "runs")
-    stored = load_results(RELEASED).query("experiment == @name and metric == 'f1'")
+    shutil.copytree(FIXTURES / "runs-format-1", tmp_path / "runs")
+    store, stored = (
+        Store(tmp_path),
+        load_results(tmp_path / "runs").query("experiment == @name and metric == 'f1'"),
+    )
     assert len(stored)
     for row in stored.itertuples():
         title = f"{row.dataset} | {row.setting} | {row.method} |"
-        (run,) = _reproduce._plan(name, Request("quick", [0], "cpu"), [title])
-        assert Store(tmp_path).get(run).metrics["f1"] == pytest.approx(row.value, abs=1e-5)
-        if name != "auto":  # which never uses a GPU
-            assert (
-                Store(tmp_path).get(*_reproduce._plan(name, Request("quick", [0], "cuda"), [title])) is None
-            )
+        on_cpu, on_gpu = (
+            store.get(*plan_runs(name, Request(row.scale, [0], device), [title]))
+            for device in ("cpu", "cuda")
+        )
+        assert on_cpu.metrics["f1"] == pytest.approx(row.value, abs=1e-5)
+        never_uses_a_gpu = name == "auto" or (name != "defaults" and row.method in ("AutoLearner", "PML-NI"))
+        assert on_gpu == (on_cpu if never_uses_a_gpu else None)
 
 
 def test_a_folder_of_cpu_runs_is_not_finished_on_a_gpu(toy_plans, tmp_path, monkeypatch):
@@ -215,7 +229,7 @@ def test_a_folder_of_cpu_runs_is_not_finished_on_a_gpu(toy_plans, tmp_path, monk
 
     monkeypatch.setitem(_reproduce._EXPERIMENTS, "one", _reproduce._Experiment(plan))
     for device, value in [("cpu", 2), ("cuda", 3)]:
-        monkeypatch.setattr(_reproduce, "_find_device", lambda name, found=device: torch.device(found))
+        monkeypatch.setattr(_reproduce, "find_device", lambda name, found=device: torch.device(found))
         assert reproduce("one", **toy_plans)["value"].tolist() == [value]
 
 
@@ -225,7 +239,7 @@ def test_the_device_reaches_feature_extraction(name, only, image_sets, monkeypat
         raise InterruptedError(device)
 
     monkeypatch.setattr(_image_tasks, "extract_features", extract)
-    run = _reproduce._plan(name, Request("quick", [0], "cuda:7"), [only])[0]
+    run = plan_runs(name, Request("quick", [0], "cuda:7"), [only])[0]
     for step in (run.prepare, lambda: run.job(seed=0, **run.arguments)):
         with pytest.raises(InterruptedError, match="cuda:7"):
             step()

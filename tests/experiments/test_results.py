@@ -2,37 +2,44 @@
 
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-from partial_learning import load_results
-from partial_learning._cli.demo import METHODS, annotate, run_method
+from partial_learning import load_results, reproduce
 
 ROOT = Path(__file__).parents[2]
-RESULTS = pd.read_csv(ROOT / "nbs" / "guides" / "results.csv")
 METRIC = {"missing": "f1", "candidates": "average_precision"}
 
 
-@pytest.mark.parametrize("setting", METHODS)
+@pytest.mark.parametrize("setting", METRIC)
 def test_the_readme_repeats_the_results(setting):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    means = RESULTS[RESULTS["setting"] == setting].pivot_table(
-        METRIC[setting], "method", "dataset", sort=False
-    )
+    rows = load_results("defaults").query(f"setting == @setting and metric == '{METRIC[setting]}'")
+    means = rows.pivot_table("value", "method", "dataset", sort=False)
     assert f"| {' | '.join(means.columns)} |" in readme
     for method, row in means.iterrows():
         assert f"| {method} | {' | '.join(f'{value:.2f}' for value in row)} |" in readme
 
 
 @pytest.mark.parametrize(
-    "name", ["yeast", *(pytest.param(name, marks=pytest.mark.full) for name in ("scene", "medical", "enron"))]
+    ("name", "dataset", "run", "metric"),
+    [
+        ("defaults", "yeast", "missing | PAPG", "f1"),
+        ("defaults", "yeast", "candidates | PML-MD", "average_precision"),
+        ("pml", "scene", "high noise | PML-MD", "average_precision"),
+        ("pml", "scene", "high noise | AutoLearner", "average_precision"),
+        *(
+            pytest.param("defaults", dataset, run, metric, marks=pytest.mark.full)
+            for dataset in ("scene", "medical", "enron")
+            for run, metric in [("missing | PAPG", "f1"), ("candidates | PML-MD", "average_precision")]
+        ),
+    ],
 )
-@pytest.mark.parametrize(("setting", "method"), [("missing", "PAPG"), ("candidates", "PML-MD")])
-def test_the_defaults_still_reach_the_committed_results(name, setting, method, real_dataset):
-    train, test = real_dataset(name).split(test_size=0.2, random_state=0)
-    result = run_method(METHODS[setting][method], train, test, annotate(train, setting, 0), random_state=0)
-    committed = RESULTS.query("dataset == @name and method == @method and seed == 0")[METRIC[setting]].item()
-    assert result.metrics[METRIC[setting]] > committed - 0.04  # rounding on another machine can tip a choice
+def test_the_code_still_reaches_the_committed_results(name, dataset, run, metric, real_dataset, tmp_path):
+    real_dataset(dataset)
+    again = reproduce(name, out=tmp_path, seeds=[0], only=f"{dataset} | {run} |", jobs=1, verbose=False)
+    both = again.merge(load_results(name), on=["dataset", "setting", "method", "seed", "metric"])
+    ((now, then),) = both.query("metric == @metric")[["value_x", "value_y"]].to_numpy()
+    assert now > then - (0.04 if name == "defaults" else 0.02)  # rounding on another machine can tip a choice
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ import torch
 from jobs import ToyTask, doubles
 
 from partial_learning import PAPG
-from partial_learning.experiments._protocol import METHODS, Annotator, Method, make_run
+from partial_learning.experiments._annotators import MissingAnnotator
+from partial_learning.experiments._protocol import METHODS, Method, make_run
 from partial_learning.experiments._runner import Store, Sweep, cluster_device
 
 TASK = ToyTask(name="toy", training={"max_epochs": 3, "validation": 0.2, "batch_size": 32})
@@ -51,7 +52,9 @@ def running(*arguments, **env):
 
 def test_a_killed_sweep_resumes(tmp_path):
     (tmp_path / "hang-2").touch()
-    code = "import sys, pathlib, jobs, partial_learning._runner as r; p = pathlib.Path(sys.argv[1]);"
+    code = (
+        "import sys, pathlib, jobs, partial_learning.experiments._runner as r; p = pathlib.Path(sys.argv[1]);"
+    )
     with running("-c", code + "r.Sweep(jobs.doubles(p), r.Store(p)).execute()", tmp_path):
         wait_for(lambda: (tmp_path / "calls").exists() and 2 in calls(tmp_path))
     (tmp_path / "hang-2").unlink()
@@ -69,12 +72,18 @@ def test_a_changed_setting_reruns_and_loses_nothing(tmp_path):
 
 
 def test_every_setting_is_in_the_key(tmp_path):
-    base = {"task": TASK, "annotator": Annotator(0.5), "method": METHODS["PAPG"], "seed": 0, "device": "cpu"}
+    base = {
+        "task": TASK,
+        "annotator": MissingAnnotator(0.5),
+        "method": METHODS["missing"]["PAPG"],
+        "seed": 0,
+        "device": "cpu",
+    }
     changes = [
         {},
         {"task": replace(TASK, training={"max_epochs": 4})},
-        {"annotator": Annotator(0.6)},
-        {"annotator": Annotator(0.5, "rare")},
+        {"annotator": MissingAnnotator(0.6)},
+        {"annotator": MissingAnnotator(0.5, "rare")},
         {"method": Method(PAPG(unknown_rate=0.3))},
         {"method": Method(PAPG(), w_factor=2)},
         {"seed": 1},
@@ -136,9 +145,15 @@ def test_a_newer_format_is_left_alone(tmp_path):
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(tmp_path):
     runs = []
     for seed in range(3):
-        papg = make_run(TASK, Annotator(0.5), "PAPG", METHODS["PAPG"], seed, "cpu")
-        frozen = make_run(TASK, Annotator(0.5), "frozen", Method(PAPG(iterative=False)), seed, "cpu", papg)
-        runs += [papg, frozen, make_run(TASK, Annotator(0.5), "ASL", METHODS["ASL"], seed, "cpu")]
+        papg = make_run(TASK, MissingAnnotator(0.5), "PAPG", METHODS["missing"]["PAPG"], seed, "cpu")
+        frozen = make_run(
+            TASK, MissingAnnotator(0.5), "frozen", Method(PAPG(iterative=False)), seed, "cpu", papg
+        )
+        runs += [
+            papg,
+            frozen,
+            make_run(TASK, MissingAnnotator(0.5), "ASL", METHODS["missing"]["ASL"], seed, "cpu"),
+        ]
     contact, trap = tmp_path / "scheduler.json", tmp_path / "trap"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
