@@ -88,7 +88,7 @@ gpu-pack: ## Pack gpu-job.pyz, which runs on a GPU machine that has no network
 gpu-import: setup ## Take in what that job left, and update figures and pages. Needs ARCHIVES="folder/*.zip"
 	$(BIN)/python scripts/gpu_import.py $(ARCHIVES)
 	$(BIN)/python scripts/animate.py
-	$(MAKE) lessons NBS="$$(grep -rlE --include='*.ipynb' 'load_recording\(|cifar10-gpu|speed\.csv' nbs | xargs)"
+	$(MAKE) lessons NBS="$$(grep -rlE --include='*.ipynb' --exclude-dir=.ipynb_checkpoints 'load_recording\(|cifar10-gpu|speed\.csv' nbs | xargs)"
 
 results: ## Measure the committed tables again; resumes if interrupted. Option: TABLES=photos
 	$(INSTALL) vision text

@@ -198,8 +198,8 @@ def adaptive_threshold_loss(
         raise ValueError("targets must be 1 for an annotated label and 0 for any other.")
 
     # The padding enters the threshold in each contest. Its log-odds against itself are 0.
-    rivals = F.pad(log_odds[rows].where(annotated, -math.inf), (1, 0))
-    above = -rivals.log_softmax(dim=1)[:, 1:].where(annotated, 0)
+    competitors = F.pad(log_odds[rows].where(annotated, -math.inf), (1, 0))
+    above = -competitors.log_softmax(dim=1)[:, 1:].where(annotated, 0)
     if weights is not None:
         above = above * weights[rows]
 

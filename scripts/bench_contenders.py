@@ -17,7 +17,7 @@ from torch.func import functional_call
 
 from partial_learning import PAPG, PMLMD, Dataset, rewards
 from partial_learning._core.estimator import Estimator, Fit
-from partial_learning._core.training import Learner, Split, _run_epoch, descend
+from partial_learning._core.training import Learner, Split, descend, run_epoch
 from partial_learning._utils.checks import to_numpy
 from partial_learning._utils.interrupts import Interrupt
 from partial_learning.experiments._defaults_plan import annotate
@@ -76,7 +76,7 @@ class Contender:
     def epoch(self) -> None:
         """It ends by reading its losses, and so waits for a GPU."""
         for learner in self.learners:
-            _run_epoch(learner, self.data, 0, Interrupt())
+            run_epoch(learner, self.data, 0, Interrupt())
             if isinstance(learner, _PAPGLearner):
                 learner.frozen = not learner.papg.iterative  # a critic that has converged must go on
 
@@ -112,7 +112,7 @@ def papg(train: Dataset, **settings: Any) -> dict[str, Contender]:
 
 
 def pulearn_by_label(X: Any, S: Any, X_test: Any, seed: int, C: float = 0.01) -> Any:
-    """Elkan and Noto's method over logistic regression. A label with too few marks is never predicted.
+    """Elkan and Noto's method over logistic regression. A label with too few annotations is never predicted.
 
     Of the powers of ten, this `C` gave the best mean F1 on the same sets with seeds 100 to 102.
     """
@@ -126,7 +126,7 @@ def pulearn_by_label(X: Any, S: Any, X_test: Any, seed: int, C: float = 0.01) ->
         try:
             with warnings.catch_warnings(action="ignore"):
                 predicted[:, j] = model.fit(X, S[:, j]).predict(X_test) > 0
-        except ValueError:  # no mark fell into the hold-out, or none outside it
+        except ValueError:  # no annotation fell into the hold-out, or none outside it
             if S[:, j].sum() > 30:
                 raise
     return predicted

@@ -31,7 +31,7 @@ def keyboard():
 def press(monkeypatch):
     """Arranges for Ctrl-C just before a call of a function. Returns the list of all calls."""
 
-    def arrange(at, times=1, owner=training, function="_run_epoch"):
+    def arrange(at, times=1, owner=training, function="run_epoch"):
         original, calls = getattr(owner, function), []
 
         def wrapper(*arguments):

@@ -28,7 +28,6 @@ from partial_learning.documents import (
     RELATIONS,
     label_matrix,
     parse_document,
-    predict_relations,
     read_documents,
     relation_scores,
     seen_in_training,
@@ -250,7 +249,8 @@ def test_scores_at_the_edges():
     Y = label_matrix(DOCUMENTS)
     assert set(relation_scores(Y, -np.ones(Y.shape), Y == 1).values()) == {0}
     assert relation_scores(Y, Y - 0.5, Y == 1) == {"precision": 1, "recall": 1, "f1": 1, "ign_f1": 0}
-    assert predict_relations(np.ones((1, 6))).tolist() == [[True] * 4 + [False] * 2]
+    first_four = np.int8([[1, 1, 1, 1, 0, 0]])  # of six equal scores
+    assert relation_scores(first_four, np.ones((1, 6)), first_four < 0)["f1"] == 1
     with pytest.raises(ValueError, match="must match"):
         relation_scores(Y, np.ones((len(Y), 97)), Y == 1)
 
