@@ -17,7 +17,7 @@ def test_demo_on_a_real_set(name, noise, real_dataset, tmp_path, capsys):
     assert main(["demo", "--dataset", name, "--quick", "--out", str(tmp_path / "new")]) == 0
     printed = capsys.readouterr()
     assert "PAPG" in printed.out and "PML-MD" in printed.out and noise in printed.out
-    assert "nan" not in printed.out and "epoch" in printed.err
+    assert "nan" not in printed.out and not printed.err
     assert (tmp_path / "new" / "figures.html").read_text(encoding="utf-8").count("pl-figure") >= 2
 
 
