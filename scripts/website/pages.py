@@ -1,8 +1,8 @@
 """From a notebook to what Quarto makes a page of. Nothing is executed: a page shows the saved outputs.
 
-A cell marked `exports` is shown with a blue rule. One marked `export` or `exporti` is left out of a lesson,
-and shown in a library page, folded if it is long. A cell that defines a public name gets an anchor for the
-reference to point at, and the first mention of another page's public name links to the reference.
+An exported cell is shown with a blue rule, and is folded if it is long, unless it is marked `exports`. A cell
+that defines a public name gets an anchor for the reference to point at, and the first mention of another
+page's public name links to the reference.
 """
 
 import ast
@@ -15,7 +15,7 @@ from fastcore.nbio import mk_cell, read_nb, write_nb
 from nbdev.processors import FilterDefaults
 
 from partial_learning._course.lesson_format import Cell, is_lesson, read_cells
-from partial_learning._course.notebooks import is_library, source_folder, without_dead_links
+from partial_learning._course.notebooks import source_folder, without_dead_links
 from partial_learning._course.public_names import REFERENCE_MARKER, public_names
 from website.exercises import exercise_cells
 from website.outputs import convert_outputs, div, raw
@@ -35,7 +35,7 @@ def link_names(text: str, targets: dict[str, str]) -> str:
 
 
 def _fold(cell: Any, exported: set[str]) -> None:
-    """Fold a cell of imports, and a long `export` cell."""
+    """Fold a cell of imports, and a long `export` or `exporti` cell."""
     nodes = cell.parsed_() or []
     names = [f"`{node.name}`" for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     if nodes and all(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes):
@@ -69,8 +69,7 @@ class Page:
             part = parts.get(cell.get("id"), Cell("", False, ""))
             here = [anchor for anchor, place in self.anchors if place == part.id]
             cells += [mk_cell(raw(f'<div id="{anchor}"></div>'), "markdown") for anchor in here]
-            is_plumbing = part.directives.keys() & {"export", "exporti"} and not is_library(self.name)
-            if part.role in ("hidden", "slides") or is_plumbing:
+            if part.role in ("hidden", "slides"):
                 continue
             self._convert(cell, part)
             shown = [p for p in parts.values() if p.exercise is part.exercise and p.role != "hidden"]

@@ -354,7 +354,7 @@ def test_a_lesson_shows_the_code_that_it_exports_and_describes_its_pictures(visi
     page = visit(name)
     sources = ["".join(cell["source"]) for cell in shown_cells(name)]
     expected = [
-        re.sub(r"(?m)^#\|.*\n", "", s).split() for s in sources if re.search(r"(?m)^#\| *exports$", s)
+        re.sub(r"(?m)^#\|.*\n", "", s).split() for s in sources if re.search(r"(?m)^#\| *export[si]?$", s)
     ]
     assert expected or name >= "11"  # the experiments only read results
     assert_exercises_are_folded_and_slides_are_absent(page, name)
@@ -381,7 +381,11 @@ def test_the_reference_has_every_public_name_with_its_arguments_and_its_lesson(v
             if name[0] != "_" and str(getattr(member, "__module__", "")).startswith("partial_learning"):
                 expected[f"{key}.{name}"] = member
     for key, value in expected.items():
-        arguments = set(inspect.signature(value).parameters) - {"self"} if callable(value) else set()
+        arguments = (
+            set(inspect.signature(value).parameters) - {"self"}
+            if inspect.isroutine(value) or inspect.isclass(value)
+            else set()
+        )
         assert arguments <= set(re.findall(r"\w+", entries[key][0])), key
 
 

@@ -3,8 +3,6 @@
 import json
 import re
 
-import pytest
-
 from partial_learning._course.lesson_format import read_cells
 from partial_learning._course.notebooks import files_under, rewrite_links, source_folder
 from website.outputs import figure, table
@@ -47,12 +45,11 @@ def test_an_entry_has_its_arguments_and_leads_to_its_notebook_if_that_is_publish
     assert "the [arguments that all estimators share](library/core/estimator.ipynb)" in entries["papg.PAPG"]
 
 
-@pytest.mark.parametrize(
-    ("name", "is_shown"), [("library/history.ipynb", True), ("02_measuring.ipynb", False)]
-)
-def test_a_plain_export_is_shown_in_a_library_page_and_not_in_a_lesson(name, is_shown, tmp_path):
-    cell = next(cell for cell in read_cells(NBS / name) if "export" in cell.directives)
-    assert (cell.text in page(name, tmp_path)) == is_shown
+def test_a_page_shows_what_it_exports_and_not_its_hidden_cells(tmp_path):
+    cells, text = read_cells(NBS / "02_measuring.ipynb"), page("02_measuring.ipynb", tmp_path)
+    for directive, is_shown in [("exports", True), ("exporti", True), ("hide", False)]:
+        assert {cell.text in text for cell in cells if directive in cell.directives} == {is_shown}
+    assert '#| code-summary: "Source of `' in text
 
 
 def test_every_link_in_the_notebooks_leads_to_a_file():
