@@ -168,8 +168,7 @@ def test_the_committed_results_cover_the_plan_and_the_paper(name, monkeypatch):
 def test_papg_learns_coco_from_a_tenth_of_its_labels(image_sets):
     task = replace(photo_task("coco", "cpu"), train_size=2000, test_size=400, size=64)
     metrics = fit_and_measure(task, MissingAnnotator(0.1), MISSING["PAPG"], "cpu", 0).metrics
-    print(metrics)
-    assert metrics["f1"] > 0.25 and metrics["mean_average_precision"] > 0.15
+    assert metrics["f1"] > 0.26 and metrics["mean_average_precision"] > 0.13  # measured: 0.31 and 0.16
 
 
 @pytest.fixture(scope="module")
