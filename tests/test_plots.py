@@ -74,7 +74,7 @@ def curves_in(figure):
 
 
 @each_method
-@pytest.mark.parametrize("epochs", [1, 6])
+@pytest.mark.parametrize("epochs", [pytest.param(1, marks=pytest.mark.slow), 6])
 @pytest.mark.parametrize("truth", [False, True])
 @pytest.mark.parametrize("held_out", [False, True])
 def test_the_recorded_curves_are_drawn(method, epochs, truth, held_out):
@@ -212,6 +212,7 @@ def test_use_style_colours_later_figures_and_keeps_the_backend():
     assert mpl.get_backend() == "agg"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("styled", [False, True])
 def test_a_notebook_shows_each_figure_exactly_once(styled, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)

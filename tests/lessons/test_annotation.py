@@ -109,6 +109,7 @@ SPLITS = {
 }
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("n_labels", [1, 3])

@@ -87,7 +87,7 @@ def test_the_best_policy_is_the_one_kept():
 
 
 @pytest.mark.parametrize("gradient", ["exact", "sampled"])
-@pytest.mark.parametrize("column", [0, slice(0, 1)])
+@pytest.mark.parametrize("column", [0, pytest.param(slice(0, 1), marks=pytest.mark.slow)])
 def test_one_label(gradient, column):
     model, S, _ = make("papg", gradient=gradient, max_epochs=15, learning_rate=0.01)
     predicted = model.fit(X, S[:, column]).predict(X)

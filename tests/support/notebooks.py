@@ -4,8 +4,9 @@ import gc
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-# Importing these takes longer than most notebooks do. The package is left for each notebook to import.
-PRELOADED = ["nbdev.test", "pandas", "seaborn", "sklearn.linear_model", "torch", "torch._dynamo"]
+# Importing these takes longer than most notebooks do. torch imports the last at an optimiser's first step.
+PRELOADED = [f"partial_learning.{name}" for name in ("datasets", "plots", "saving", "widgets")]
+PRELOADED += ["nbdev.test", "seaborn", "torch._dynamo"]
 
 
 def execute(path):

@@ -33,6 +33,7 @@ def test_a_displayed_figure_leaves_a_small_still_in_both_forms(name):
 
 
 @pytest.mark.parametrize("name", FIGURES)
+@pytest.mark.slow
 def test_display_is_repeatable_and_leaves_global_state_alone(name):
     def global_state():
         return pickle.dumps(np.random.get_state()), torch.get_rng_state().tolist(), plt.get_fignums()
