@@ -8,7 +8,7 @@ __all__ = ['MarginViolations', 'weighted_ranking_loss', 'Calibration', 'calibrat
 # %% ../nbs/07_ranking_loss.ipynb #0d51595c
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -61,7 +61,8 @@ def weighted_ranking_loss(
     return (weights * hinge).sum(dim=1).mean()
 
 # %% ../nbs/07_ranking_loss.ipynb #f5071a42
-class Calibration(NamedTuple):
+@dataclass(frozen=True)
+class Calibration:
     """Turns ranking scores into log-odds without changing the order within any row."""
 
     __stored_as__ = "calibration"

@@ -10,7 +10,7 @@ import json
 import os
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +147,7 @@ class _Reader:
 
 def _build_record(stored: str, parts: dict[str, Any]) -> Any:
     kind = _RECORDS[stored]
-    late = {f.name: parts.pop(f.name) for f in fields(kind) if not f.init} if is_dataclass(kind) else {}
+    late = {f.name: parts.pop(f.name) for f in fields(kind) if not f.init}
     record = kind(**parts)
     for name, part in late.items():
         object.__setattr__(record, name, part)

@@ -58,8 +58,6 @@ def unfold(value):
         value = plain | value._parameters | value._buffers | value._modules | {"class": type(value)}
     elif isinstance(value, Model) or is_dataclass(value):
         value = vars(value) | {"class": type(value)}
-    elif hasattr(value, "_asdict"):
-        value = value._asdict() | {"class": type(value)}
     elif isinstance(value, pd.DataFrame | pd.Series):
         value = pd.DataFrame(value).to_dict("tight")
     if isinstance(value, dict):

@@ -8,7 +8,8 @@ __all__ = ['Floats', 'Rows', 'Solved', 'Scaling', 'kernel', 'Expert', 'merge', '
 # %% ../../nbs/library/core/ridge.ipynb #f9331802
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -25,7 +26,8 @@ Rows = Any  # a float32 array or CSR array, (n_rows, n_features)
 _MAX_VALUE = 1e6  # keeps the squared length of an outlying row finite in float32
 
 
-class Scaling(NamedTuple):
+@dataclass(frozen=True)
+class Scaling:
     """Brings rows to the units that the experts expect."""
 
     __stored_as__ = "row scaling"
@@ -45,7 +47,7 @@ class Scaling(NamedTuple):
         )
         draft = cls(shift.astype(np.float32), scale.astype(np.float32))
         variance = StandardScaler(with_mean=False).fit(draft(X)).var_.sum()
-        return draft._replace(radius=math.sqrt(variance) or 1.0)
+        return replace(draft, radius=math.sqrt(variance) or 1.0)
 
     def __call__(self, X: Rows) -> Rows:
         if sparse.issparse(X):
@@ -74,7 +76,8 @@ def kernel(A: Rows, B: Rows, gamma: float) -> Floats:
     return K
 
 
-class Expert(NamedTuple):
+@dataclass(frozen=True)
+class Expert:
     """A fitted ridge regression."""
 
     __stored_as__ = "expert"
@@ -96,7 +99,7 @@ def merge(experts: Sequence[Expert], factors: Sequence[Floats]) -> list[Expert]:
     for expert, factor in zip(experts, factors, strict=True):
         if factor.any():
             key, weights = (expert.gamma, id(expert.basis)), expert.weights * factor
-            merged[key] = expert._replace(weights=weights + merged[key].weights if key in merged else weights)
+            merged[key] = replace(expert, weights=weights + merged[key].weights if key in merged else weights)
     return list(merged.values())
 
 # %% ../../nbs/library/core/ridge.ipynb #70f2a120

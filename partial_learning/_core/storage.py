@@ -12,7 +12,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -142,10 +142,9 @@ class Writer:
         return self._node("series", **parts, index=value.index)
 
     def _record(self, value: Any) -> Node:
-        kind = type(value)
-        names = [each.name for each in fields(kind)] if is_dataclass(kind) else getattr(kind, "_fields", ())
-        parts = {name: self.write(getattr(value, name)) for name in names}
-        return {"kind": "record", "class": stored_name(kind), "fields": parts}
+        stored = stored_name(type(value))
+        parts = {each.name: self.write(getattr(value, each.name)) for each in fields(value)}
+        return {"kind": "record", "class": stored, "fields": parts}
 
     def _layer(self, layer: nn.Module) -> Node:
         if type(layer) is nn.Sequential:

@@ -7,7 +7,8 @@ __all__ = ['MAX_SUSPECTS', 'BLOCK_CELLS', 'PROBLEMS', 'Suspects', 'rank_suspects
 
 # %% ../../nbs/library/core/suspects.ipynb #43e90708
 from collections.abc import Container, Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,8 @@ BLOCK_CELLS = 2**21  # about how many scores to hold at once
 PROBLEMS = {"missing": "probably missing", "candidates": "probably false"}
 
 
-class Suspects(NamedTuple):
+@dataclass(frozen=True)
+class Suspects:
     """The most suspect entries, in order."""
 
     __stored_as__ = "suspects"
