@@ -142,7 +142,9 @@ def test_a_real_set_has_its_published_statistics(real_dataset, name):
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_the_table_in_the_docs_is_true(real_dataset, name):
     data = real_dataset(name)
-    notebook = json.loads((Path(__file__).parents[2] / "nbs/api/_registry.ipynb").read_text(encoding="utf-8"))
+    notebook = json.loads(
+        (Path(__file__).parents[2] / "nbs/library/datasets/registry.ipynb").read_text(encoding="utf-8")
+    )
     lines = [
         line for cell in notebook["cells"] for line in cell["source"] if line.startswith(f"| `{name}` |")
     ]
