@@ -14,12 +14,22 @@ from partial_learning.datasets import _downloads, _images, _registry
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 # Wholly marked `slow`. `--fast` does not import them either, since it installs less than they need.
-SLOW = """tests/experiments tests/scripts tests/test_install.py tests/course/test_course.py
-tests/widgets/test_jupyterlab.py tests/widgets/test_widgets_browser.py tests/widgets/test_widgets_lab.py"""
+SLOW = [
+    "core/test_platforms.py",
+    "core/test_scikit_learn.py",
+    "course/test_course.py",
+    "experiments",
+    "reading/test_reading_round_trips.py",
+    "scripts",
+    "test_install.py",
+    "widgets/test_jupyterlab.py",
+    "widgets/test_widgets_browser.py",
+    "widgets/test_widgets_lab.py",
+]
 
 
 def is_slow(path, config):
-    return any(path.is_relative_to(config.rootpath / name) for name in SLOW.split())
+    return any(path.is_relative_to(config.rootpath / "tests" / name) for name in SLOW)
 
 
 def pytest_addoption(parser):

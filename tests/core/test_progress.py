@@ -30,6 +30,7 @@ def test_so_does_the_extraction_of_features(is_terminal, capsys, monkeypatch, tm
     assert bool(capsys.readouterr().err) == is_terminal
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_a_bar():
     code = """from partial_learning import NegativeMode
 NegativeMode(max_epochs=2, verbose=True).fit([[0], [1]] * 9, [0, 1] * 9)"""

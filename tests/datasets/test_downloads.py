@@ -163,6 +163,7 @@ def test_other_content_is_discarded(server, cache):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a limit on file size")
+@pytest.mark.slow
 def test_a_full_disk_leaves_nothing(server, cache):
     # Past this limit the kernel refuses to write, as it does on a full disk.
     process = fetch_in_a_process(f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({HALF},) * 2)")
@@ -179,6 +180,7 @@ def test_a_cache_that_cannot_be_created_is_explained(server, cache):
         fetch(FILE)
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_cache(server, cache):
     seen = []
     both_midway = threading.Barrier(2, lambda: seen.append((cache / FILE.name).exists()), timeout=120)
@@ -194,6 +196,7 @@ def test_a_failed_download_uses_what_another_process_finished(server, cache):
     assert fetch(FILE)[0].read_bytes() == CONTENT
 
 
+@pytest.mark.slow
 def test_the_remains_of_a_killed_process_are_never_used(server, cache):
     server.midway = server.release.wait
     process = fetch_in_a_process()

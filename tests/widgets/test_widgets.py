@@ -22,6 +22,7 @@ def displayed(figure):
 
 
 @pytest.mark.parametrize("name", FIGURES)
+@pytest.mark.slow
 def test_a_displayed_figure_leaves_a_small_still_in_both_forms(name):
     bundle = displayed(FIGURES[name]())
     still = base64.b64decode(bundle["image/png"])
