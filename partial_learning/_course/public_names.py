@@ -49,11 +49,12 @@ def _read_module(module: str) -> tuple[dict[str, Definition], dict[str, tuple[st
             cells[token.start[0]] = marker[1], marker[2]
         elif token.type == tokenize.COMMENT:
             comments[token.start[0]] = re.sub(r"# *(type: ignore|noqa)[^#]*", "", token.string).strip("# ")
-    tree, defined, imported = ast.parse(source), {}, {}
+    tree, defined = ast.parse(source), {}
     for statement in tree.body:
         if name := _defined_name(statement):
             place = cells[max(line for line in cells if line < statement.lineno)]
             defined[name] = Definition(name, module, *place, statement, comments)
+    imported: dict[str, tuple[str, str]] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             origin = resolve_name("." * node.level + (node.module or ""), package)

@@ -91,13 +91,15 @@ def _lineage(found: Definition) -> list[Definition]:
 
 
 def _fields(lineage: list[Definition]) -> list[_Argument]:
-    """The arguments of a dataclass: its own fields, and then those that it inherits."""
+    """The arguments of a dataclass or named tuple: its own fields, and then those that it inherits."""
     fields: dict[str, _Argument] = {}
     for owner in lineage:
         decorators = " ".join(map(ast.unparse, getattr(owner.node, "decorator_list", [])))
+        bases = map(ast.unparse, getattr(owner.node, "bases", []))
+        has_fields = "dataclass" in decorators or "NamedTuple" in bases
         if "kw_only=True" in decorators and not fields:
             fields["*"] = ("*", None, None, "")
-        for f in getattr(owner.node, "body", []) if "dataclass" in decorators else []:
+        for f in getattr(owner.node, "body", []) if has_fields else []:
             if isinstance(f, ast.AnnAssign):
                 name, comment = ast.unparse(f.target), owner.comments.get(f.end_lineno or 0, "")
                 field = ("*", None, None, "") if name == "_" else (name, f.annotation, f.value, comment)

@@ -41,6 +41,7 @@ def test_an_entry_has_its_arguments_and_leads_to_its_notebook_if_that_is_publish
     assert re.findall(r"(?m)^`(\w+)`.*\n:   ", entry)[:2] == ["Y", "keep"]
     assert "(01_problem_setting.ipynb#annotation.hide_positives)" in entry
     assert "\n:   \\(n, q)" in entry, "Pandoc would read an unescaped bracket as a list"
+    assert "sentence: int" in entries["documents.Mention"]
     assert "Defined in `nbs/library/recordings.ipynb`" in entries["recordings.load_recording"]
     assert "the [arguments that all estimators share](library/core/estimator.ipynb)" in entries["papg.PAPG"]
 
