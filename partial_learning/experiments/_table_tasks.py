@@ -43,7 +43,7 @@ class TableProblem(Problem):
     def report(self, model: Any, annotation: Annotation) -> dict[str, float]:
         scores = model.decision_function(self.X_test)
         measured = evaluate(self.Y_test, scores, scores > 0)
-        if "score_auc" in self.metrics:
+        if {"score_auc", "confidence_auc"} & set(self.metrics):
             measured |= self._separation(model, annotation)
         if "prior_ratio" in self.metrics:
             measured["prior_ratio"] = model.priors_.mean() / self.Y.mean()
