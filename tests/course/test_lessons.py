@@ -34,7 +34,7 @@ def test_a_lesson_has_its_parts(name):
         ("verify_check(", "print(", "calls verify_check"),
         ("#| hide", "#| echo: false", "misspelt"),
         ("✓", "✗", "execute the notebook"),
-        ("use_style()", "mark_answer()", "while the exercise is unsolved"),
+        ("use_style()", "reward_answer()", "while the exercise is unsolved"),
         ("## Further reading", "## Reading", "The last sections"),
         ("## Slides", "## slides", "misspelt"),
         ("Notes:", "Say:", "starts with Notes:"),
