@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from toy import Documents, X
 
 from partial_learning import auto
-from partial_learning._core import inputs as _inputs
+from partial_learning._core import inputs
 
 NETWORK_NAMES = [name for name in NAMES if "device" in make(name)[0].get_params()]
 
@@ -47,7 +47,7 @@ def assert_same_with_narrow_integers(model, data, monkeypatch):
     for name, module in list(sys.modules.items()):
         if name.startswith("partial_learning.") and getattr(module, "np", None) is np:
             monkeypatch.setattr(module, "np", NarrowNumPy())
-    assert _inputs.np.arange(3).dtype == np.int32
+    assert inputs.np.arange(3).dtype == np.int32
     assert np.array_equal(model.fit(**data).decision_function(data["X"]), expected[0])
     assert model.suspects().equals(expected[1])
 
@@ -65,7 +65,7 @@ class Pairs(torch.nn.Linear):
 @pytest.mark.parametrize("name", ["PAPG", "PMLMD", "AutoLearner"])
 @pytest.mark.parametrize("form", ["sparse", "documents"])
 def test_narrow_integers_with_other_inputs(name, form, monkeypatch):
-    monkeypatch.setattr(_inputs, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(inputs, "_DENSE_CELLS", 0)
     model, data = make(name, **({"model": Pairs(8, 4)} if form == "documents" else {}))
     data["X"] = Documents() if form == "documents" else sparse.csr_array(X)
     assert_same_with_narrow_integers(model, data, monkeypatch)
@@ -73,7 +73,7 @@ def test_narrow_integers_with_other_inputs(name, form, monkeypatch):
 
 @pytest.mark.parametrize("features", [X, Documents()], ids=["table", "documents"])
 def test_torch_gets_wide_row_numbers(features):
-    _, rows = _inputs.Inputs(features, 8, torch.device("cpu")).batch(np.arange(3, dtype=np.int32))
+    _, rows = inputs.Inputs(features, 8, torch.device("cpu")).batch(np.arange(3, dtype=np.int32))
     assert rows.dtype == torch.int64
 
 
@@ -113,10 +113,10 @@ def test_a_fit_needs_only_operators_that_mps_has(name, runs_on_mps):
 
 
 def test_mps_gets_dense_batches(monkeypatch):
-    monkeypatch.setattr(_inputs, "_DENSE_CELLS", 0)
-    monkeypatch.setattr(_inputs, "_to_device", lambda value, device: value)
-    inputs, _ = _inputs.Inputs(sparse.csr_array(X), 8, torch.device("mps")).batch(np.arange(3))
-    assert not inputs.is_sparse and np.array_equal(inputs, X[:3])
+    monkeypatch.setattr(inputs, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(inputs, "to_device", lambda value, device: value)
+    batch, _ = inputs.Inputs(sparse.csr_array(X), 8, torch.device("mps")).batch(np.arange(3))
+    assert not batch.is_sparse and np.array_equal(batch, X[:3])
 
 
 @pytest.mark.parametrize(("name", "rows"), [("AutoLearner", slice(None)), ("PMLLRS", slice(1))])
