@@ -30,13 +30,13 @@ class AblatedAutoLearner(AutoLearner):
     rival: bool = True
     taste: bool = True
 
-    def _fit_base_models(self, X: Any, *others: Any) -> Iterator[Any]:  # type: ignore[override]
+    def _fit_base_models(self, X: Any, annotation: Any, stop: Any) -> Iterator[Any]:  # type: ignore[override]
         parts = self.gammas, self.penalties, self.verified_experts
-        for name, model, held_out in super()._fit_base_models(X, *others, *parts):
+        for name, model, held_out in super()._fit_base_models(X, annotation, stop, *parts):
             yield name, model, held_out if self.cross_fit else model(X)
 
-    def _fit_stacking_model(self, *arguments: Any) -> Any:  # type: ignore[override]
-        return super()._fit_stacking_model(*arguments, self.rival, self.taste)
+    def _fit_stacking_model(self, scores: Any, annotation: Any, rows: Any) -> Any:  # type: ignore[override]
+        return super()._fit_stacking_model(scores, annotation, rows, self.rival, self.taste)
 
 # %% ../../nbs/library/experiments/auto_plan.ipynb #0f72e151
 _VARIANTS: dict[str, dict[str, Any]] = {
