@@ -203,7 +203,7 @@ def _read_file(path: Path) -> tuple[Node, dict[str, NDArray[Any]]]:
         )
     if "content" not in metadata or metadata.get("sha256") != checksum(metadata, arrays):
         raise ValueError(damaged)
-    return json.loads(metadata["content"]), arrays
+    return json.loads(metadata["content"]) | {"version": version}, arrays
 
 # %% ../nbs/library/saving.ipynb #6c08429c
 def _check_given(path: Path, needs: Mapping[str, str], given: Mapping[str, Any]) -> None:
@@ -223,7 +223,7 @@ def _rebuild(content: Node, reader: _Reader) -> Model:
     kind = _ESTIMATORS[content["estimator"]]
     estimator = kind(**{name: reader.read(node) for name, node in content["arguments"].items()})
     fitted = {stored: reader.read(node) for stored, node in content["fitted"].items()}
-    for stored, value in upgrade_fitted(fitted).items():
+    for stored, value in (upgrade_fitted(fitted) if content["version"] == 1 else fitted).items():
         name = stored_attributes(kind).get(stored, stored)
         if name.startswith("__") or callable(member := getattr(kind, name, None)) or type(member) is property:
             raise KeyError(name)

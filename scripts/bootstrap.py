@@ -1,5 +1,7 @@
 """Add the project and some of its extras to .venv, with uv. Does nothing if they are there."""
 
+from __future__ import annotations  # so that a Python which is too old gets as far as being told so
+
 import argparse
 import ast
 import csv
@@ -38,16 +40,16 @@ RETRY = """Check the network and the free disk space, then run the same command 
 If no torch was found, it has no build for this Python. Name another, as in `make setup PYTHON=python3.12`."""
 
 
-def read(path):
+def read(path: Path) -> str:
     return path.read_text(encoding="utf-8") if path.is_file() else ""
 
 
-def run(*command, advice=RETRY, env=None):
+def run(*command: str | Path, advice: str = RETRY, env: dict[str, str] | None = None) -> None:
     if subprocess.call(command, cwd=ROOT, env=env):
         sys.exit(f"\nSet-up did not finish. {advice}")
 
 
-def uv(*arguments):
+def uv(*arguments: str | Path) -> None:
     """Run uv on the package indexes that pip would use. If it is not on PATH, pip puts it in .venv."""
     listed = subprocess.check_output([PYTHON, "-m", "pip", "config", "list"], text=True)
     pip = dict(line.split("=", 1) for line in listed.splitlines())
@@ -64,7 +66,7 @@ def uv(*arguments):
     run(program, *arguments, env={**env, **os.environ})
 
 
-def forget_damaged():
+def forget_damaged() -> None:
     """Remove the records of packages that lack a file, so that they are installed again."""
     for info in SITE.glob("*.dist-info"):
         files = [row[0] for row in csv.reader(read(info / "RECORD").splitlines()) if row]
@@ -74,7 +76,7 @@ def forget_damaged():
             shutil.rmtree(info)
 
 
-def prepare_venv():
+def prepare_venv() -> None:
     """Give .venv a working Python and pip, and keep the packages that can still be used."""
     if (VENV / "pyvenv.cfg").exists() and (not SITE.is_dir() or read(LOCATION) not in ("", str(VENV))):
         print(".venv was built in another place or for another Python. Building it again.", flush=True)
@@ -89,7 +91,7 @@ def prepare_venv():
     LOCATION.write_text(str(VENV), encoding="utf-8")
 
 
-def set_up(extras, torch, repair):
+def set_up(extras: set[str], torch: str, repair: bool) -> None:
     has_torch = any(SITE.glob("torch-*.dist-info"))
     if torch and has_torch and not read(TORCH_INDEX):
         print("PyTorch is installed already and stays. To change its build, delete .venv first.")
@@ -118,7 +120,7 @@ def set_up(extras, torch, repair):
     print(".venv is ready.")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("extras", nargs="*", help="as named in settings.ini")
     parser.add_argument("--torch", default="", help="`cpu` for the small build of PyTorch, or an index URL")

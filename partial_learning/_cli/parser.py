@@ -11,58 +11,34 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
 
 # %% ../../nbs/library/cli/parser.ipynb #56998edc
-def _demo(arguments: argparse.Namespace) -> int:
-    from partial_learning._cli.demo import run_demo
-
-    for text in run_demo(
-        arguments.dataset, arguments.out, arguments.seed, arguments.quick, not arguments.quiet
-    ):
-        print(text, flush=True)
-    return 0
-
-
 def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))
 
 
-def _add_command(commands: Any, name: str, about: str) -> argparse.ArgumentParser:
-    command: argparse.ArgumentParser = commands.add_parser(
-        name, help=about, description=f"{about[0].upper()}{about[1:]}."
-    )
-    return command
+def _add_command(commands: Any, name: str, about: str) -> Any:
+    return commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
 
 
 def _add_demo(commands: Any) -> None:
-    demo = _add_command(
-        commands, "demo", "train PAPG, PML-MD and their baselines, print a table and save figures"
-    )
-    demo.add_argument(
+    about = "train PAPG, PML-MD and their baselines, print a table and save figures"
+    add = _add_command(commands, "demo", about).add_argument
+    add(
         "--dataset",
         default="digits",
         metavar="NAME",
         help="digits (the default, with no download), or a real set such as scene, yeast, medical or enron",
     )
-    demo.add_argument(
-        "--out",
-        type=_path,
-        default=Path("demo-output"),
-        metavar="DIR",
-        help="for the figures (default: %(default)s)",
-    )
-    demo.add_argument(
-        "--seed", type=int, default=0, help="for the split, the annotation and the models (default: 0)"
-    )
-    demo.add_argument(
-        "--quick", action="store_true", help="only check that everything runs, in a few seconds"
-    )
-    demo.add_argument("--quiet", action="store_true", help="show no progress bars")
-    demo.set_defaults(run=_demo)
+    add("--out", type=_path, default="demo-output", metavar="DIR", help="for figures (default: %(default)s)")
+    add("--seed", type=int, default=0, help="for the split, the annotation and the models (default: 0)")
+    add("--quick", action="store_true", help="only check that everything runs, in a few seconds")
+    add("--quiet", dest="verbose", action="store_false", help="show no progress bars")
 
 # %% ../../nbs/library/cli/parser.ipynb #f6c5e28f
 _COLUMNS = {
@@ -73,14 +49,6 @@ _COLUMNS = {
     "category": "columns to read as categories",
     "number": "columns to read as numbers",
 }
-
-
-def _fit(arguments: argparse.Namespace) -> int:
-    from partial_learning._cli.fit import run_fit
-
-    options = {name: value for name, value in vars(arguments).items() if name not in ("run", "quiet")}
-    reading = {name: options.pop(name) for name in (*_COLUMNS, "verified", "separator", "sheet", "decimal")}
-    return run_fit(**options, reading=reading, verbose=not arguments.quiet and sys.stderr.isatty())
 
 
 def _add_file_options(add: Any) -> None:
@@ -127,7 +95,7 @@ def _add_fit(commands: Any) -> None:
     )
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--overwrite", action="store_true", help="replace earlier output; a list that holds verdicts is kept")
-    add("--quiet", action="store_true", help="show no progress bar")
+    add("--quiet", dest="verbose", action="store_false", help="show no progress bar")
     add = command.add_argument_group(
         "reading the file",
         "Other columns are guessed. In a name, * stands for any characters: --labels 'tag_*'.",
@@ -136,32 +104,17 @@ def _add_fit(commands: Any) -> None:
         add(f"--{name}", nargs="+", action="extend", default=[], metavar="COLUMN", help=about)
     add("--separator", metavar="MARK", help="what stands between two names in a column of labels")
     _add_file_options(add)
-    command.set_defaults(run=_fit)
 
 # %% ../../nbs/library/cli/parser.ipynb #d5b015b5
-def _predict(arguments: argparse.Namespace) -> int:
-    from partial_learning._cli.predict import run_predict
-
-    return run_predict(**{name: value for name, value in vars(arguments).items() if name != "run"})
-
-
 def _add_predict(commands: Any) -> None:
-    add = (command := _add_command(commands, "predict", "label the rows of a new file")).add_argument
+    add = _add_command(commands, "predict", "label the rows of a new file").add_argument
     add("path", type=_path, metavar="MODEL", help="the folder that fit wrote, or a saved model")
     add("file", type=_path, metavar="FILE", help="its columns are matched by name, and it needs no labels")
     add("--out", type=_path, default=Path("predictions.csv"), metavar="FILE", help="default: %(default)s")
     add("--overwrite", action="store_true", help="replace that file if it exists")
     _add_file_options(add)
-    command.set_defaults(run=_predict)
 
 # %% ../../nbs/library/cli/parser.ipynb #09315d6c
-def _reproduce(arguments: argparse.Namespace) -> int:
-    from partial_learning._cli.reproduce import run_reproduce
-
-    options = {name: value for name, value in vars(arguments).items() if name not in ("run", "quiet", "data")}
-    return run_reproduce(**options, data=dict(arguments.data), verbose=not arguments.quiet)
-
-
 def _named_path(text: str) -> tuple[str, Path]:
     name, _, path = text.partition("=")
     if not (name and path):
@@ -170,8 +123,7 @@ def _named_path(text: str) -> tuple[str, Path]:
 
 
 def _add_reproduce(commands: Any) -> None:
-    command = _add_command(commands, "reproduce", "run one of the papers' experiments, or resume it")
-    add = command.add_argument
+    add = _add_command(commands, "reproduce", "run one of the papers' experiments, or resume it").add_argument
     add("name", metavar="NAME", help="cifar10, photos, docred, ablations, pml, auto or defaults")
     add(
         "--scale",
@@ -212,18 +164,11 @@ def _add_reproduce(commands: Any) -> None:
         action=argparse.BooleanOptionalAction,
         help="train the backbone or encoder too (default: only for paper)",
     )
-    add("--quiet", action="store_true", help="print no line for each run")
-    command.set_defaults(run=_reproduce)
+    add("--quiet", dest="verbose", action="store_false", help="print no line for each run")
 
 # %% ../../nbs/library/cli/parser.ipynb #8cf765c8
-def _course(arguments: argparse.Namespace) -> int:
-    from partial_learning._cli.course import run_course
-
-    return run_course(arguments.folder, arguments.edition, arguments.with_data, arguments.check)
-
-
 def _add_course(commands: Any) -> None:
-    add = (command := _add_command(commands, "course", "write the lessons into a folder")).add_argument
+    add = _add_command(commands, "course", "write the lessons into a folder").add_argument
     add("folder", type=_path, nargs="?", metavar="DIR", help="a file that has been changed there is kept")
     add(
         "--edition",
@@ -233,7 +178,6 @@ def _add_course(commands: Any) -> None:
     )
     add("--with-data", action="store_true", help="also put the real data sets in DIR/data, to be shared")
     add("--check", action="store_true", help="check that this computer is ready for the lessons")
-    command.set_defaults(run=_course)
 
 # %% ../../nbs/library/cli/parser.ipynb #d283e54d
 def _parser() -> argparse.ArgumentParser:
@@ -241,7 +185,7 @@ def _parser() -> argparse.ArgumentParser:
         "partial-learning", description="Learn from imperfect multi-label annotation."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
     _add_demo(commands)
     _add_fit(commands)
     _add_predict(commands)
@@ -259,12 +203,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a redirected stream has no Greek letters
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
-    arguments = parser.parse_args(argv)
-    if "run" not in arguments:
+    options = vars(parser.parse_args(argv))
+    if not (command := options.pop("command")):
         parser.print_help()
         return 2
     try:
-        return int(arguments.run(arguments))
+        return int(import_module(f"partial_learning._cli.{command}").run(**options))
     except (ValueError, OSError, ImportError) as error:
         print(f"partial-learning: {error}", file=sys.stderr)
         return 1

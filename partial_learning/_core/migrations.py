@@ -99,7 +99,7 @@ def upgrade_run_settings(settings: _Json, device: str) -> list[_Json]:
 
 # %% ../../nbs/library/core/migrations.ipynb #14395b81
 def upgrade_fitted(stored: dict[str, Any]) -> dict[str, Any]:
-    """A stored model's fitted attributes, as they are written today."""
+    """The fitted attributes of a model of format 1, as they are written today."""
     stored = dict(stored)
     if "chosen shift" in stored:
         stored["best_threshold_"] = float(expit(stored["cut"] + stored.pop("chosen shift")))

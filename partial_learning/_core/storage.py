@@ -174,7 +174,7 @@ class Writer:
         return self._node("own", argument=argument, weights=weights)
 
 # %% ../../nbs/library/core/storage.ipynb #462ac7ca
-FORMAT, VERSION = "partial_learning.Model", 1
+FORMAT, VERSION = "partial_learning.Model", 2
 
 
 def checksum(metadata: Mapping[str, str], arrays: Mapping[str, NDArray[Any]]) -> str:

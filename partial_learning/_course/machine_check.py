@@ -26,7 +26,9 @@ def _try_transformers() -> None:
 
 
 def _try_training() -> None:
-    from partial_learning import PAPG, hide_positives, load_dataset
+    from partial_learning.annotation import hide_positives
+    from partial_learning.datasets import load_dataset
+    from partial_learning.papg import PAPG
 
     digits = load_dataset("digits")
     X, S = digits.X[:200], hide_positives(digits.Y[:200], 0.5, random_state=0)
@@ -41,8 +43,8 @@ def _try_figures() -> None:
 
 
 def _try_files() -> None:
-    from partial_learning import load_results
     from partial_learning.recordings import load_recording
+    from partial_learning.tables import load_results
 
     load_results("cifar10")
     if not load_recording("papg"):

@@ -46,6 +46,10 @@ LIBRARY_PAGES = (
     "library/widgets/figures.ipynb",
     "library/panel.ipynb",
     "library/experiments/protocol.ipynb",
+    "library/experiments/papg_plan.ipynb",
+    "library/experiments/pml_plan.ipynb",
+    "library/experiments/image_tasks.ipynb",
+    "library/experiments/document_tasks.ipynb",
     "library/tables.ipynb",
     "library/exercises.ipynb",
 )

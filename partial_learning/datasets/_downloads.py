@@ -86,11 +86,8 @@ def _cause(error: Exception) -> str:
         return "what arrived has the wrong checksum, and was discarded"
     if (response := getattr(error, "response", None)) is not None:
         return f"the server answered {response.status_code} {response.reason}"
-    if (
-        reason := "Permission denied"
-        if isinstance(error, PermissionError)
-        else getattr(error, "strerror", None)
-    ):
+    reason = "Permission denied" if isinstance(error, PermissionError) else getattr(error, "strerror", None)
+    if reason:
         return f"the cache cannot be written ({reason}); {CACHE_VARIABLE} chooses another folder"
     return f"the connection failed ({type(error).__name__})"
 

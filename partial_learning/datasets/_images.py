@@ -16,7 +16,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -63,14 +62,6 @@ def _check(path: Path, name: str) -> None:
             "Replace it or remove it."
         )
 
-
-def _pack(files: Sequence[bytes]) -> Arrays:
-    return {"bytes": np.frombuffer(b"".join(files), np.uint8), "offsets": np.cumsum([0, *map(len, files)])}
-
-
-def _unpack(arrays: Arrays) -> list[bytes]:
-    return [arrays["bytes"][start:end].tobytes() for start, end in pairwise(arrays["offsets"])]
-
 # %% ../../nbs/library/datasets/images.ipynb #ab7671d7
 CIFAR_CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 
@@ -92,14 +83,15 @@ def _read_cifar_jpeg(path: Path) -> tuple[ImageSet, ImageSet]:
                 and (stream := archive.extractfile(member))
             }
         names = sorted(files)  # split, class, number: "test" comes before "train"
-        return _pack([files[name] for name in names]) | {
+        return {
+            "files": np.array([files[name] for name in names], object),
             "classes": np.array([CIFAR_CLASSES.index(name[1]) for name in names]),
             "n_test": np.array(sum(name[0] == "test" for name in names)),
         }
 
     _check(path, CIFAR_JPEG)
     arrays = cached(("cifar10", _CHECKSUMS[CIFAR_JPEG]), build)
-    return _cifar_splits(_unpack(arrays), arrays)
+    return _cifar_splits(arrays["files"].tolist(), arrays)
 
 
 def _download_cifar() -> Arrays:

@@ -18,21 +18,10 @@ from ._table_tasks import TableTask
 from ._tasks import Annotation, Problem, Request
 
 # %% ../../nbs/library/experiments/defaults_plan.ipynb #9f39cfcf
-KEEP, N_VERIFIED = (
-    0.1,
-    100,
-)  # the hardest share of the PAPG paper, and the PML-MD paper's count for small sets
-METRICS = (
-    "hamming_loss",
-    "ranking_loss",
-    "one_error",
-    "coverage",
-    "average_precision",
-    "precision",
-    "recall",
-    "f1",
-    "mean_average_precision",
-)
+KEEP = 0.1  # the hardest share of the PAPG paper
+N_VERIFIED = 100  # the PML-MD paper's count for small sets
+_OF_THE_PML_PAPER = ("hamming_loss", "ranking_loss", "one_error", "coverage", "average_precision")
+METRICS = (*_OF_THE_PML_PAPER, "precision", "recall", "f1", "mean_average_precision")
 MAIN_METHODS = {
     "missing": {
         "negative mode": METHODS["missing"]["Negative mode"],

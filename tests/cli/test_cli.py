@@ -35,14 +35,14 @@ def test_an_unusable_folder_is_reported_before_training(tmp_path, capsys):
 
 @pytest.mark.parametrize("allocate", [bytearray, np.empty, torch.empty])
 def test_a_lack_of_memory_gets_a_message(allocate, monkeypatch, capsys):
-    monkeypatch.setattr(demo, "run_demo", lambda *_: allocate(2**59))  # beyond any address space
+    monkeypatch.setattr(demo, "run", lambda **_: allocate(2**59))  # beyond any address space
     assert main(["demo"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "the memory ran out" in line and "fewer rows" in line and "()" not in line
 
 
 def test_a_fault_of_the_program_keeps_its_traceback(monkeypatch):
-    monkeypatch.setattr(demo, "run_demo", lambda *_: torch.ones(2) + torch.ones(3))
+    monkeypatch.setattr(demo, "run", lambda **_: torch.ones(2) + torch.ones(3))
     with pytest.raises(RuntimeError, match="size"):
         main(["demo"])
 

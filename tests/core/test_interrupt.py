@@ -186,7 +186,7 @@ def test_a_sweep_stops_at_once_and_stores_only_whole_fits(press, tmp_path, capsy
 def test_the_demo_stops_at_once(press, tmp_path, capsys):
     press(at=4)
     with pytest.raises(KeyboardInterrupt):
-        list(demo.run_demo("digits", tmp_path, quick=True, verbose=False))
+        demo.run("digits", tmp_path, quick=True, verbose=False)
     assert not list(tmp_path.iterdir()) and not capsys.readouterr().err
 
 
