@@ -23,7 +23,7 @@ def test_a_fit_shows_a_bar_only_on_a_terminal(name, verbose, is_terminal, capsys
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_so_does_the_extraction_of_features(is_terminal, capsys, monkeypatch, tmp_path):
     pytest.importorskip("torchvision")
-    monkeypatch.setenv("PARTIAL_LEARNING_DATA", str(tmp_path))
+    monkeypatch.setenv("PARTIAL_LEARNING_CACHE", str(tmp_path))
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     pictures = Pictures([np.zeros((32, 32, 3), np.uint8)], size=32)
     extract_features(pictures, "torchvision/resnet18", pretrained=False, verbose=True)
