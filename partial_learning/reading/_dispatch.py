@@ -16,7 +16,7 @@ import numpy as np
 from .._features.limits import check_limit, option, some
 from .._features.pictures import PICTURES, walk_files
 from .._features.table import Source, as_cells, matching
-from . import _benchmark_formats, _tables
+from . import _benchmark_formats, _table_formats
 from ._coco import table_from_coco
 from ._docred import table_from_docred
 from ._files import ending, is_archive, read_text, unpack
@@ -28,9 +28,9 @@ def _read_json(path: Path) -> Source:
     is_lines = ending(path) != ".json" or re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text)
     if is_lines and not re.match(r"\s*\[", text):
         lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
-        records = ((number, _tables.parse_json(path, line, number)) for number, line in lines)
-        return _tables.from_records(path, records, "line", notes)
-    content = _tables.parse_json(path, text)
+        records = ((number, _table_formats.parse_json(path, line, number)) for number, line in lines)
+        return _table_formats.from_records(path, records, "line", notes)
+    content = _table_formats.parse_json(path, text)
     if isinstance(content, dict) and "images" in content:
         return table_from_coco(path, content, notes)
     if not isinstance(content, list):
@@ -39,7 +39,7 @@ def _read_json(path: Path) -> Source:
         )
     if content and isinstance(content[0], dict) and "vertexSet" in content[0]:
         return table_from_docred(path, content, notes)
-    return _tables.from_records(path, enumerate(content, 1), "record", notes)
+    return _table_formats.from_records(path, enumerate(content, 1), "record", notes)
 
 
 _DELIMITED, _JSON, _LIBSVM = (
@@ -57,11 +57,11 @@ def _read_file(path: Path, expected: Sequence[str], sheet: str | None, width: in
     if kind in _BINARY and kind != path.suffix.lower():
         raise ValueError(f"{path} is compressed, and only text formats may be. Decompress it.")
     if kind in (".xlsx", ".xlsm"):
-        return _tables.read_workbook(path, expected, sheet)
+        return _table_formats.read_workbook(path, expected, sheet)
     if sheet is not None:
         raise ValueError(f"{path} has no sheets. Leave out {option('sheet')}.")
     if kind in (".parquet", ".pq"):
-        return _tables.read_parquet(path)
+        return _table_formats.read_parquet(path)
     if kind in (".mat", ".npz"):
         return (_benchmark_formats.read_mat if kind == ".mat" else _benchmark_formats.read_npz)(path, width)
     if kind in _JSON:
@@ -76,7 +76,7 @@ def _read_file(path: Path, expected: Sequence[str], sheet: str | None, width: in
     if kind in _LIBSVM:
         return _benchmark_formats.read_libsvm(path)
     if kind in _DELIMITED:
-        return _tables.read_delimited(path, expected)
+        return _table_formats.read_delimited(path, expected)
     raise ValueError(f"{path} is not in a format that can be read. Save it as one of {', '.join(_KNOWN)}.")
 
 # %% ../../nbs/library/reading/dispatch.ipynb #c87f79ab
