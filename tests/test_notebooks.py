@@ -7,7 +7,15 @@ from notebooks import passes
 
 NBS = Path(__file__).parents[1] / "nbs"
 NAMES = sorted(path.relative_to(NBS).as_posix() for path in NBS.rglob("*.ipynb"))
-SLOW = ("index", "guides/", "library/cli/", "library/experiments/", "library/panel", "library/plots")
+SLOW = (
+    "index",
+    "guides/",
+    "library/cli/",
+    "library/experiments/",
+    "library/history",
+    "library/panel",
+    "library/plots",
+)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from partial_learning._cli import demo
 from partial_learning._cli.parser import main
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "noise"), [("medical", "simulated"), ("mirflickr", "as really annotated")])
 def test_demo_on_a_real_set(name, noise, real_dataset, tmp_path, capsys):
     real_dataset(name)

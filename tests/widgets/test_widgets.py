@@ -47,6 +47,7 @@ def test_display_is_repeatable_and_leaves_global_state_alone(name):
     assert all(first[kind] == second[kind] for kind in ("text/html", "image/png", "text/plain"))
 
 
+@pytest.mark.slow
 def test_the_largest_inputs_still_make_small_figures():
     photographs = np.random.default_rng(0).integers(256, size=(600, 96, 96, 3), dtype=np.uint8)
     long_run = papg_history(500, 200, 24)
