@@ -57,7 +57,7 @@ class LoopingPAPGLearner(_PAPGLearner):
                 self.critic_optimizer, self.critic_loss(verdicts, self.targets[rows])
             )
         r = rewards.critic_reward(verdicts)
-        policy = Bernoulli(logits=self.network(inputs), validate_args=False)  # a check would wait for a GPU
+        policy = Bernoulli(logits=self.network(inputs), validate_args=not rows.is_cuda)  # checks wait
         losses = []
         for _ in range(self.papg.n_samples):
             actions, mask = policy.sample(), rewards.sample_mask(observed)[0]

@@ -90,7 +90,7 @@ def _read_cifar_jpeg(path: Path) -> tuple[ImageSet, ImageSet]:
         }
 
     _check(path, CIFAR_JPEG)
-    arrays = cached(("cifar10", _CHECKSUMS[CIFAR_JPEG]), build)
+    arrays = cached(("cifar10 files", _CHECKSUMS[CIFAR_JPEG]), build)
     return _cifar_splits(arrays["files"].tolist(), arrays)
 
 

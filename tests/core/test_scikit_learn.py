@@ -20,6 +20,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from toy import VERIFIED, X, Y
 
 from partial_learning import VerifiedKFold, load_model, saving
+from partial_learning._core import storage
 
 FAMILIES = ["NegativeMode", "PMLMD", "PMLNI", "AutoLearner"]  # one for each `score` method
 WEIGHTS = np.random.default_rng(0).integers(0, 4, len(X))
@@ -135,11 +136,12 @@ def test_one_label_can_be_calibrated():
 
 @pytest.mark.parametrize("count", [1, 2])
 @pytest.mark.parametrize("older", [False, True])
-def test_scorers_with_a_stored_model_of_few_labels(count, older, tmp_path):
+def test_scorers_with_a_stored_model_of_few_labels(count, older, tmp_path, monkeypatch):
     model = make("NegativeMode")[0].fit(X, Y[:, :count])
     unpickled = pickle.loads(pickle.dumps(model))
     if older:
-        model.classes_ = np.arange(2)  # as release 0.1 stores it
+        model.classes_ = np.arange(2)  # as format 1 stores it
+        monkeypatch.setattr(storage, "VERSION", 1)
     model.save(tmp_path / "model.safetensors")
     for loaded in (load_model(tmp_path / "model.safetensors"), unpickled):
         assert_scorers_see_every_label(loaded, Y[:, :count])
