@@ -9,6 +9,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "Annotations": "datasets",
     "AutoLearner": "auto",
     "Dataset": "datasets",
     "History": "history",
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from .annotation import add_candidates as add_candidates
     from .annotation import hide_positives as hide_positives
     from .auto import AutoLearner as AutoLearner
+    from .datasets import Annotations as Annotations
     from .datasets import Dataset as Dataset
     from .datasets import load_dataset as load_dataset
     from .experiments import reproduce as reproduce

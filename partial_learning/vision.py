@@ -33,7 +33,10 @@ from ._utils.extras import require
 Picture = str | os.PathLike[str] | bytes | NDArray[np.uint8]
 
 
-def _decode(picture: Picture, size: int) -> NDArray[np.uint8]:
+_DEPTHS = (8, 10, 12, 14, 16)  # how many of a 16-bit file's bits a camera or a scanner may fill
+
+
+def _decode(picture: Picture, size: int, bits: int | None) -> NDArray[np.uint8]:
     """One picture as (size, size, 3) bytes: upright, in colour, and on white where it was transparent."""
     Image, ImageOps = require("PIL.Image", "vision"), require("PIL.ImageOps", "vision")
     if isinstance(picture, np.ndarray):
@@ -42,8 +45,10 @@ def _decode(picture: Picture, size: int) -> NDArray[np.uint8]:
         with Image.open(io.BytesIO(picture) if isinstance(picture, bytes) else picture) as stored:
             stored.draft("RGB", (size, size))  # a large JPEG decodes much faster at a reduced scale
             image = ImageOps.exif_transpose(stored)
-    if image.mode.startswith("I;16"):
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode[0] == "I" and 0 <= (values := np.asarray(image)).min() <= values.max() < 2**16:
+        is_widened = not (values % 257).any()  # from 8 bits to the whole range
+        depth = bits or (16 if is_widened else next(depth for depth in _DEPTHS if values.max() < 2**depth))
+        image = Image.fromarray(np.minimum(values >> (depth - 8), 255).astype(np.uint8))
     if image.mode in ("I", "F"):
         raise ValueError("its pixels are 32-bit numbers with no fixed range")
     if image.has_transparency_data:
@@ -63,13 +68,17 @@ class Pictures(Dataset[Tensor]):
         self,
         files: Iterable[Picture],  # paths, the bytes of image files, or (height, width, 3) arrays of uint8
         size: int = 224,  # the side of the square, in pixels
+        *,
+        bits: int
+        | None = None,  # how many bits 16-bit files use; None takes the fewest that hold each picture
     ) -> None:
         if isinstance(files, str | bytes | os.PathLike):
             raise TypeError(
                 "files must list the pictures, in the order of their labels. It cannot be one path."
             )
         check_number("size", size, 1, whole=True)
-        self.size = int(size)
+        check_choice("bits", bits, (None, *_DEPTHS))
+        self.size, self.bits = int(size), bits
         self.files: list[Path | bytes | NDArray[np.uint8]] = [
             file if isinstance(file, bytes | np.ndarray) else Path(file).expanduser().absolute()
             for file in files
@@ -92,7 +101,7 @@ class Pictures(Dataset[Tensor]):
     def __getitem__(self, index: int) -> Tensor:
         file = self.files[index]
         try:
-            pixels = _decode(file, self.size)
+            pixels = _decode(file, self.size, self.bits)
         except ImportError:
             raise
         except Exception as error:  # each image format fails in its own way
@@ -110,7 +119,7 @@ class Pictures(Dataset[Tensor]):
 # %% ../nbs/library/vision.ipynb #0e8cd8ff
 def fingerprint(pictures: Pictures) -> str:
     """Changes whenever the pictures, their order or their size do. Files on disk are not opened."""
-    digest = hashlib.sha256(str(pictures.size).encode())
+    digest = hashlib.sha256(f"{pictures.size} {pictures.bits}".encode())
     for file in pictures.files:
         if isinstance(file, Path):
             status = file.stat()

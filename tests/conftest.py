@@ -113,3 +113,14 @@ def image_sets(need_data):
     """All three image sets are on disk."""
     for name in (_images.CIFAR_JPEG, _images.COCO_6K, _images.SCENES):
         need_data(_downloads.find_provided(name), name, images=True)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Saves text or bytes under a name, and returns the path."""
+
+    def write(content, name="a.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

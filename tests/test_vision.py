@@ -36,7 +36,7 @@ def files(tmp_path):
 def decoded(monkeypatch):
     """The pictures that have been decoded so far."""
     seen, decode = [], vision._decode
-    monkeypatch.setattr(vision, "_decode", lambda file, size: seen.append(file) or decode(file, size))
+    monkeypatch.setattr(vision, "_decode", lambda file, *rest: seen.append(file) or decode(file, *rest))
     return seen
 
 

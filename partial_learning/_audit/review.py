@@ -38,7 +38,11 @@ class Review:
             self.notes.append("The column in --verified marks no row.")
         self.S = data.Y.copy()
         if setting == "candidates" and data.S is not None and not np.array_equal(data.S, data.Y):
-            self.notes.append("The file has candidate sets beside its true labels. The candidates were used.")
+            self.notes.append(
+                "The file has candidate sets beside its true labels. The candidates were used."
+                if data.annotations is None
+                else "A label is a candidate if any annotator gave it, or if none ruled it out."
+            )
             self.S = np.where(self.verified[:, None], data.Y, data.S)
 
     @property

@@ -21,7 +21,8 @@ from .spreadsheets import unescape, without_clashes
 from .._core.dataset import Dataset
 from .._features.limits import option, some
 from .._features.table import Source, fold
-from ..reading._dispatch import open_source
+from ..reading._dispatch import Hints, open_source
+from ..reading._items import WERE_MERGED
 
 # %% ../../nbs/library/audit/verdicts.ipynb #adb88f0e
 VERDICTS = "verdicts.csv"  # collects those of all rounds
@@ -68,6 +69,7 @@ class Entries:
         self.identifiers = list(self.rows.columns[1:-1])
         self._names, self._excerpts = self.rows[self.identifiers].to_numpy(), self.rows["excerpt"].to_numpy()
         self._numbers = pd.Index(self.rows["row"])
+        self._is_merged = any(WERE_MERGED in note for note in getattr(data.preprocessing, "notes", ()))
         self._by_name = {key(name): j for key in (fold, str) for j, name in enumerate(self.labels)}
         self._by_digest = {_digest(name): j for j, name in enumerate(self.labels)}
 
@@ -76,6 +78,11 @@ class Entries:
         names = self.rows[self.identifiers]
         stable = [n for n in names if not (pd.to_numeric(names[n], errors="coerce").diff()[1:] == 1).all()]
         return bool(stable) and not names.duplicated(stable).any()
+
+    @cached_property
+    def _by_excerpt(self) -> dict[str, int]:
+        digests = pd.Series(list(map(_digest, self._excerpts))).drop_duplicates(keep=False)
+        return dict(zip(digests, digests.index, strict=True))
 
     def _digests(self, i: int) -> tuple[str, str]:
         return _digest(*self._names[i]), _digest(self._excerpts[i])
@@ -98,6 +105,12 @@ class Entries:
     def row(self, line: dict[str, str], check: re.Match[str] | None) -> int:
         """The position of the row that a line means."""
         number = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", line["row"])
+        if number and check and (i := self._by_excerpt.get(check[2])) is not None:
+            is_part = self._is_merged and int(number[1]) not in self._numbers
+            if (
+                is_part or int(number[1]) == self._numbers[i]
+            ):  # which columns are identifiers may have changed
+                return i
         if not number or int(number[1]) not in self._numbers:
             raise ValueError(
                 f"{self.file} has no row {line['row']!r}. Correct the number or remove the line."
@@ -136,6 +149,9 @@ class Entries:
             is_fragile = not name.isascii() or re.search(r"(?i)\d|^[-=+@]|^(true|false)$", name)
             if (is_fragile and not spellings) or _normalised(name) == _normalised(text):
                 return listed
+        numbers = {str(j): j for j in range(len(self.labels))}  # of classes that a Parquet file also names
+        if check and check[3] == _digest(text) and text in numbers and not any(map(str.isdigit, self.labels)):
+            return numbers[text]
         if spellings:
             raise ValueError(
                 f"the label is {text!r}, which is not the one that was listed. Write that one again, "
@@ -148,7 +164,7 @@ class Entries:
 # %% ../../nbs/library/audit/verdicts.ipynb #3e0ff7ae
 def _open(path: Path) -> Source:
     try:
-        return open_source(path, ["row", "label", "verdict"])
+        return open_source(path, Hints(["row", "label", "verdict"]))
     except ValueError as error:  # --sheet chooses within the data file, and cannot help here
         remedy = "Give --corrections each list as a file of its own."
         raise ValueError(str(error).replace(f"Name one in {option('sheet')}.", remedy)) from None

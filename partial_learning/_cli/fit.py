@@ -20,7 +20,7 @@ from .._audit.spreadsheets import write_table
 from .._audit.verdicts import VERDICTS
 from .terminal import say
 from .._core.suspects import MAX_SUSPECTS
-from .._features.limits import some
+from .._features.limits import check_limit, some
 from .._utils.atomic import drafts
 from .._utils.checks import check_number
 from .._utils.interrupts import defer_interrupt
@@ -31,7 +31,10 @@ from ..reading import read_dataset
 def _read(
     file: Path, reading: Mapping[str, Any], setting: str, corrections: Sequence[Path], out: Path
 ) -> Review:
-    review = Review(read_dataset(file, **reading), setting)
+    data = read_dataset(file, **reading)
+    check_limit(file, data.Y.size, "entries to learn from (rows x labels)")
+    check_limit(file, data.X.shape[1] * data.Y.shape[1], "weights to learn (features x labels)")
+    review = Review(data, setting)
     say(f"{file}: {review.size}", *_aligned(review.data.preprocessing.describe().to_numpy()), *review.notes)
     if corrections:
         review.correct(corrections, out)

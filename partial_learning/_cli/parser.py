@@ -42,7 +42,7 @@ def _add_demo(commands: Any) -> None:
 
 # %% ../../nbs/library/cli/parser.ipynb #f6c5e28f
 _COLUMNS = {
-    "labels": "columns of 0 and 1, or one column of names; needless where the file says which",
+    "labels": "columns of 0 and 1, or of names; needless where the file says which",
     "text": "columns to read as free text",
     "id": "columns that identify a row, and are never features",
     "ignore": "columns to leave out",
@@ -54,6 +54,7 @@ _COLUMNS = {
 def _add_file_options(add: Any) -> None:
     add("--sheet", metavar="NAME", help="the sheet of a workbook, or the table of a folder or archive")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', where the file leaves it open")
+    add("--encoding", metavar="NAME", help="of a text file, such as cp1250, where the guess is wrong")
 
 
 def _add_fit(commands: Any) -> None:
@@ -63,7 +64,7 @@ def _add_fit(commands: Any) -> None:
         "file",
         type=_path,
         metavar="FILE",
-        help="a table, a benchmark file, or a folder of pictures with a table",
+        help="a table, an annotation tool's export, a benchmark file, or a folder of pictures with a table",
     )
     add(
         "--setting",
@@ -102,6 +103,7 @@ def _add_fit(commands: Any) -> None:
     ).add_argument
     for name, about in _COLUMNS.items():
         add(f"--{name}", nargs="+", action="extend", default=[], metavar="COLUMN", help=about)
+    add("--annotator", metavar="COLUMN", help="the column that says who gave the labels of a row")
     add("--separator", metavar="MARK", help="what stands between two names in a column of labels")
     _add_file_options(add)
 

@@ -50,6 +50,7 @@ def run(
     out: Path,
     sheet: str | None,
     decimal: str | None,
+    encoding: str | None,
     overwrite: bool,
 ) -> int:  # the exit status
     """Write each row's number, its identifiers, its predicted labels and the probability of every label."""
@@ -64,7 +65,7 @@ def run(
             "partial-learning fit, or on data = read_dataset(...) and save it with model.save(path, dataset=data)."
         )
     with drafts(out.parent, "--out") as draft:
-        X, rows, notes = model.preprocessing_.read(file, sheet=sheet, decimal=decimal)
+        X, rows, notes = model.preprocessing_.read(file, sheet=sheet, decimal=decimal, encoding=encoding)
         own = ["labels", *(f"P({name})" for name in model.label_names_)]
         rows = without_clashes(rows, own).drop(columns="excerpt")
         write_csv(draft / out.name, [*rows.columns, *own], _lines(model, X, rows))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .annotations import Annotations
 from .._utils.checks import Seed, check_labels, check_number, make_rng
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Dataset:
     verified: NDArray[np.bool_] | None = None  # (n,); True where a row's labels were checked
     rows: "pd.DataFrame | None" = None  # each row's number in its file, its identifiers and an excerpt
     preprocessing: Any = None  # how a file's columns became X; its `read` does the same to another file
+    annotations: Annotations | None = None  # who said what, if the file names annotators or has unknowns
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "Y", check_labels(self.Y, "Y"))
@@ -59,6 +61,8 @@ class Dataset:
             object.__setattr__(self, "verified", mask.astype(bool))
         if self.rows is not None and len(self.rows) != n:
             raise ValueError(f"rows must have a line for each of {n} rows, got {len(self.rows)}.")
+        if self.annotations is not None and self.annotations.shape[::2] != (n, q):
+            raise ValueError(f"annotations must have {n} rows and {q} labels, got {self.annotations}.")
         if self.image_shape is not None and np.prod(self.image_shape) != np.shape(self.X)[1]:
             raise ValueError(f"image_shape {self.image_shape} does not fit X, of shape {np.shape(self.X)}.")
 
@@ -107,4 +111,5 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             verified=None if self.verified is None else self.verified[rows],
             rows=None if self.rows is None else self.rows.iloc[rows].reset_index(drop=True),
+            annotations=None if self.annotations is None else self.annotations[rows],
         )

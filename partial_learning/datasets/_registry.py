@@ -78,7 +78,6 @@ def load_dataset(
         X = images.reshape(len(images), -1)
         names = [str(digit) for digit in range(Y.shape[1])]
         return Dataset(name, X, Y, names, groups=groups, image_shape=images.shape[1:])
-    from partial_learning.reading._benchmark_formats import read_benchmark
+    from partial_learning.datasets._benchmarks import read_benchmark
 
-    table = read_benchmark(_downloads.fetch(*FILES[name]))
-    return Dataset(name, table.X, table.Y, table.label_names, table.S)
+    return read_benchmark(name, _downloads.fetch(*FILES[name]))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._features.limits import parsing
 from .._features.table import Source, as_cells
 from .._utils.cache import Arrays
-from ._benchmark_formats import check_label_count
+from ._labels import check_label_count
 
 # %% ../../nbs/library/reading/coco.ipynb #d618c9c9
 def parse_instances(
@@ -23,9 +23,15 @@ def parse_instances(
     keep_unannotated: bool = False,  # whether to keep the pictures without an annotation too
 ) -> Arrays:  # the "files", their "labels" (n_pictures, n_labels) and the "label_names"
     """The labels of each picture that has an annotation."""
-    names = dict(sorted((category["id"], category["name"]) for category in content["categories"]))
+    used = {annotation["category_id"] for annotation in content["annotations"]}
+    parent = {category["id"]: category.get("supercategory") for category in content["categories"]}
+    groups = set(parent.values())
+    categories = [
+        c for c in content["categories"] if c["id"] in used or c["name"] not in groups - {parent[c["id"]]}
+    ]
+    names = dict(sorted((category["id"], category["name"]) for category in categories))
     files = dict(sorted((image["id"], image["file_name"]) for image in content["images"]))
-    if len(names) < len(content["categories"]) or len(files) < len(content["images"]):
+    if len(names) < len(categories) or len(files) < len(content["images"]):
         raise ValueError("two categories or two images share an id")
     row, column = ({key: place for place, key in enumerate(keys)} for keys in (files, names))
     labels: NDArray[np.int8] = np.zeros((len(files), len(names)), np.int8)
@@ -45,7 +51,7 @@ def parse_instances(
     }
 
 # %% ../../nbs/library/reading/coco.ipynb #68d16a27
-def table_from_coco(path: Path, content: dict[str, Any], notes: list[str]) -> Source:
+def table_from_coco(path: Path, content: dict[str, Any]) -> Source:
     """A row for each picture of a decoded instances file, which may lack annotations."""
     content = {"annotations": [], "categories": [], **content}
     with parsing(path, "COCO instances"):
@@ -60,7 +66,11 @@ def table_from_coco(path: Path, content: dict[str, Any], notes: list[str]) -> So
         "file_name": as_cells(parsed["files"][order].tolist()),
     }
     source = Source(
-        path, np.arange(len(ids)) + 1, columns, kinds={"image id": "identifier"}, unit="image", notes=notes
+        path,
+        np.arange(len(ids)) + 1,
+        columns,
+        kinds={"image id": ("identifier", "the file says so")},
+        unit="image",
     )
     folder = path.absolute().parent
     source.pictures = folder.parent if folder.name == "annotations" else folder

@@ -42,7 +42,7 @@ def _pairs(document: Document) -> Iterator[tuple[str, ...]]:
         yield document.title, head.name, tail.name, head.name, text, tail.name, *kinds
 
 
-def table_from_docred(path: Path, records: list[Any], notes: list[str]) -> Source:
+def table_from_docred(path: Path, records: list[Any]) -> Source:
     """A row for each pair of entities in these decoded documents, which may lack labels."""
     documents = []
     for number, record in enumerate(records):
@@ -54,12 +54,9 @@ def table_from_docred(path: Path, records: list[Any], notes: list[str]) -> Sourc
     check_limit(path, sum(sizes), "rows")
     values = zip(*(pair for document in documents for pair in _pairs(document)), strict=True)
     columns = {name: as_cells(column) for name, column in zip(_PAIR_KINDS, values, strict=True)}
-    notes.append(
-        f"A row is an ordered pair of entities; the {len(documents):,} documents have {sum(sizes):,}."
-    )
-    source = Source(
-        path, np.arange(sum(sizes)) + 1, columns, kinds=dict(_PAIR_KINDS), unit="pair", notes=notes
-    )
+    kinds = {name: (kind, "the file says so") for name, kind in _PAIR_KINDS.items()}
+    notes = [f"A row is an ordered pair of entities; the {len(documents):,} documents have {sum(sizes):,}."]
+    source = Source(path, np.arange(sum(sizes)) + 1, columns, kinds=kinds, unit="pair", notes=notes)
     source.groups, source.label_help = np.repeat(np.arange(len(sizes)), sizes), "Its documents need 'labels'."
     if any(document.triples for document in documents):
         source.Y, source.label_names = label_matrix(documents), list(RELATIONS)

@@ -7,130 +7,87 @@ __all__ = ['read_dataset']
 
 # %% ../../nbs/library/reading/read_dataset.ipynb #fe9c9376
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
+from .._core.annotations import YES
 from .._core.dataset import Dataset
-from .._features import column_kinds
-from .._features.limits import counted, option, some
-from .._features.pictures import picture_column
-from .._features.table import Source, check_names, distinct, select
-from . import _dispatch, _labels
+from .._features.limits import counted, option, refusing_deep_nesting, some
+from .._features.table import Source, check_names, select
+from ._dispatch import Hints, Table, open_source
+from ._items import combine, find_items, one_row_each, without_skipped
+from ._labels import Labels, read_answers, read_labels
 from ._preprocessing import fit_preprocessing
+from ._roles import assign, label_columns
 
 # %% ../../nbs/library/reading/read_dataset.ipynb #a30b1d05
 _Names = str | Iterable[str]
-_KINDS = {"id": "identifier", "ignore": "ignored", "labels": "label"}
 
 
 def _listed(names: _Names | None) -> list[str]:
-    if names is None:
-        return []
-    return (
-        [str(name) for name in names]
-        if isinstance(names, Iterable) and not isinstance(names, str)
-        else [str(names)]
-    )
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        return [str(name) for name in names]
+    return [] if names is None else [str(names)]
 
 
-def _assign(source: Source, chosen: Mapping[str, list[str]]) -> dict[str, tuple[str, str]]:
-    """The kind of each column and the reason, from the options that name it or else by guessing."""
-    named: dict[str, str] = {}
-    for key, names in chosen.items():
-        for name in names:
-            if named.setdefault(name, key) != key:
-                raise ValueError(
-                    f"Column {name!r} of {source.path} is in both {option(named[name])} and {option(key)}. Keep it in one."
-                )
-    kinds = {
-        name: (_KINDS.get(key, key), "" if key == "labels" else "as asked") for name, key in named.items()
-    }
-    kinds |= {
-        name: ("ignored", "the file calls it a label") for name in source.label_columns if name not in kinds
-    }
-    free = [name for name in source.columns if named.get(name, "id") == "id" and name not in source.kinds]
-    if picture := picture_column(source, free):
-        kinds[picture] = "picture", "it names the pictures"
-    for name in source.matrix_names:
-        if (
-            name not in kinds
-            and column_kinds.is_identifier_name(name)
-            and len(distinct(source.cells(name))[0]) == len(source.rows) > 2
-        ):
-            kinds[name] = "identifier", "its name says so"
-    return {
-        name: kinds.get(name) or column_kinds.guess_kind(source, name)
-        for name in source.names
-        if name in kinds or name in source.columns
-    }
+def _pick_labels(source: Source, wanted: list[str]) -> Labels:
+    """Those wanted of the labels that a file keeps apart from its columns."""
+    assert source.Y is not None
+    check_names(source.path, names := source.label_names)
+    kept = select(source.path, names, wanted, option("labels")) or names
+    places = list(map(names.index, kept)) if wanted else slice(None)
+    source.S = None if source.S is None else source.S[:, places]
+    return Labels(source.Y[:, places], kept)
 
 # %% ../../nbs/library/reading/read_dataset.ipynb #1fb6b610
+@refusing_deep_nesting()
 def read_dataset(
-    path: str | os.PathLike[str],  # a file, or a folder or archive with a table and perhaps pictures
-    labels: _Names | None = None,  # columns of 0 and 1, or one column of names; None if the file says which
+    path: Table,  # a file, a folder or archive with a table and perhaps pictures, a DataFrame, or records
+    labels: _Names | None = None,  # columns of 0 and 1, or of names; None if the file says which
     *,
     text: _Names = (),  # columns to read as free text
-    id: _Names = (),  # columns that identify a row, and are never features
+    id: _Names = (),  # columns that identify an item, and are never features
+    annotator: str | None = None,  # the column that says who gave the labels of a row
     ignore: _Names = (),  # columns to leave out
     verified: str | None = None,  # a yes/no column that marks the rows whose labels were checked
     category: _Names = (),  # columns to read as categories
     number: _Names = (),  # columns to read as numbers
     separator: str | None = None,  # what stands between two names in a column of labels
     decimal: str | None = None,  # "." or ",", where the file leaves it open
+    encoding: str | None = None,  # of a text file, such as "cp1250", where the guess is wrong
     sheet: str | None = None,  # the sheet of a workbook, or the table of a folder or archive
 ) -> Dataset:  # `Y` holds the file's labels, and `preprocessing` tells how each column was treated
-    """Read features and labels from a file. Wherever columns are named, `*` stands for any characters.
+    """Read features and labels from a table. Wherever columns are named, `*` stands for any characters.
 
     Columns that no option names are guessed. What is ambiguous raises a `ValueError` with the remedy.
 
     >>> data = read_dataset("reviews.csv", labels="tag_*", text="review")
     >>> data.preprocessing.describe()
     """
-    options = {
-        "verified": verified,
-        "text": text,
-        "id": id,
-        "ignore": ignore,
-        "category": category,
-        "number": number,
-    }
-    wanted, asked = _listed(labels), {key: _listed(names) for key, names in options.items()}
-    source = _dispatch.open_source(path, wanted, sheet, decimal)
-    chosen = {key: select(source.path, source.names, names, option(key)) for key, names in asked.items()}
-    if len(chosen["verified"]) > 1:
-        raise ValueError(f"{option('verified')} must name one column, but fits {some(chosen['verified'])}.")
-    Y, S, names = source.Y, source.S, source.label_names
-    if Y is None:
-        columns = select(source.path, source.names, wanted, option("labels"), every_case=True)
-        taken = {name for group in chosen.values() for name in group}.difference(
-            wanted
-        )  # a pattern gives way
-        columns = columns or _labels.obvious_labels(source)
-        chosen["labels"] = [name for name in columns if name not in taken] or columns
-    kinds = _assign(source, chosen)
-    if Y is None:
-        Y, names = _labels.read_labels(source, chosen["labels"], separator)
-        reason = (
-            "yes or no"
-            if set(names) <= set(chosen["labels"])
-            else f"the names of {counted(len(names), 'label')}"
-        )
-        kinds |= dict.fromkeys(chosen["labels"], ("label", reason))
-    else:
-        check_names(source.path, names)
-        if wanted:
-            kept = [names.index(name) for name in select(source.path, names, wanted, option("labels"))]
-            Y, S, names = Y[:, kept], None if S is None else S[:, kept], [names[j] for j in kept]
-        kinds[f"({some(names, 3)})"] = "label", f"{counted(len(names), 'label')}, which the file keeps apart"
-    if not names:
-        raise ValueError(
-            f"No row of {source.path} has a label in {some(chosen['labels'])}. Check {option('labels')}."
-        )
-    if untagged := int(np.count_nonzero(~Y.any(axis=1))):
+    options = {"verified": verified, "annotator": annotator, "text": text, "id": id}
+    options |= {"ignore": ignore, "category": category, "number": number}
+    source = without_skipped(open_source(path, Hints(_listed(labels), sheet, decimal, encoding)))
+    chosen = {key: select(source.path, source.names, _listed(options[key]), option(key)) for key in options}
+    for key in ("verified", "annotator"):
+        if len(chosen[key]) > 1:
+            raise ValueError(f"{option(key)} must name one column, but fits {some(chosen[key])}.")
+    columns = chosen["labels"] = label_columns(source, _listed(labels), chosen) if source.Y is None else []
+    given = read_labels(source, columns, separator) if columns else _pick_labels(source, _listed(labels))
+    if not (names := given.names):
+        raise ValueError(f"No row of {source.path} has a label in {some(columns)}. Check {option('labels')}.")
+    kinds = assign(source, chosen)
+    item = find_items(source, given, kinds)
+    Y, S, annotations = combine(source, item, given, kinds)
+    if len(Y) < len(item):
+        source = one_row_each(source, item, given, kinds)
+        kinds = assign(source, chosen)
+    held = "yes or no" if set(names) <= set(columns) else f"the names of {counted(len(names), 'label')}"
+    apart = {f"({some(names, 3)})": ("label", f"{counted(len(names), 'label')}, which the file keeps apart")}
+    kinds |= dict.fromkeys(columns, ("label", held)) or apart
+    if untagged := (~Y.any(axis=1)).sum():
         source.notes.append(f"Rows without a label were kept: {untagged:,} of {len(Y):,}.")
-    mask = _labels.read_yes_no(source, chosen["verified"][0]) if chosen["verified"] else None
+    mask = read_answers(source, chosen["verified"])[:, 0] == YES if chosen["verified"] else None
     preprocessing, (X, rows, _) = fit_preprocessing(source, kinds)
-    name = Path(path).absolute().name
-    return Dataset(name, X, Y, names, S, source.groups, verified=mask, rows=rows, preprocessing=preprocessing)
+    name = Path(path).absolute().name if isinstance(path, str | os.PathLike) else "the table"
+    S = S if source.S is None else source.S
+    return Dataset(name, X, Y, names, S, source.groups, None, mask, rows, preprocessing, annotations)

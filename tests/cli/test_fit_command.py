@@ -210,6 +210,17 @@ def test_a_list_in_format_1_is_still_read(capsys):
     assert "2 labels added, 0 removed, 1 left" in capsys.readouterr().out
 
 
+def test_a_stored_list_fits_rows_that_are_now_merged(capsys):
+    rows = "007,a cat on a mat,old\n007,a cat on a mat,shy\n012,a dog in the fog,dog\n020,the cat again,cat\n"
+    Path("pets.csv").write_text("id,text,tags\n" + rows, "utf-8")
+    check = (
+        pd.read_csv(FIXTURES / "suspects-format-1.csv").query("row == 2 and label == 'cat'")["check"].item()
+    )
+    Path("list.csv").write_text(f"row,label,verdict,check\n3,cat,present,{check}\n", "utf-8")
+    assert fit("--text", "text", "--corrections", "list.csv", file="pets.csv", out="p") == 0
+    assert "1 label added" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
     [

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.io import savemat
 
 from partial_learning.datasets import _downloads, _registry
+from partial_learning.datasets._benchmarks import read_benchmark
 from partial_learning.reading import read_dataset
-from partial_learning.reading._benchmark_formats import read_benchmark
 
 HEADER = """% a comment
 @RELATION pets
@@ -67,7 +67,7 @@ def test_a_benchmark_in_two_files_is_stacked_in_order(tmp_path):
     files = {"a.arff": HEADER + "1,-0.5,0,1\n", "b.arff": HEADER + "{1 2,2 1}\n{}\n", "c.xml": XML}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    table = read_benchmark([tmp_path / name for name in files])
+    table = read_benchmark("pets", [tmp_path / name for name in files])
     assert (table.X.tolist(), table.Y.tolist()) == (X, Y)
 
 
@@ -102,12 +102,12 @@ def test_nominal_text_and_missing_values(arff, rows):
     [
         (HEADER + "1,2,0,1\n1,2%,0\n", XML, "line 10 is not valid ARFF"),
         (HEADER + "{1 big}\n", XML, "line 9 is not valid ARFF"),
-        (HEADER.replace("furry", "size") + "1,2,0,1\n", XML, "line 6.*size"),
+        (HEADER.replace("furry", "size") + "1,2,0,1\n", XML, "more than one column called 'size'"),
         (HEADER + "1,2,0,1\n", XML.replace("dog", "bird"), "not columns.*bird"),
-        (HEADER + "1,-1,0,1\n", XML.replace("dog", "size"), "line 9, label 'size': -1 is neither"),
+        (HEADER + "1,2,0,1\n", XML.replace("dog", "size"), "line 9, column 'size': '2' is neither"),
         (HEADER + "1,2,0,1\n", "<labels/>", "names no label"),
         (HEADER + "1,2,0,1\n", "<labels", "cannot be read as XML"),
-        (HEADER + "1,2,0,1\n", None, "Put pets-train.xml beside it"),
+        (HEADER + "1,2,0,1\n", None, "put pets-train.xml beside it"),
         (HEADER.replace("pets", "'a: -C 4'") + "1,2,0,1\n", None, "-C 4, but has 4 columns"),
         (HEADER, XML, "no rows"),
     ],
@@ -142,7 +142,7 @@ def test_mat_with_signs_names_and_only_candidates(tmp_path):
         ({"data": X, "Z": Y}, "does not say which its labels are"),
         ({"A": X, "target": Y}, "Save the features as"),
         ({"data": X, "X": X, "target": Y}, "each could be the features"),
-        ({"data": X, "target": [[1, 0], [0, -1], [0, 0]]}, "row 2, label 'label 1': -1"),
+        ({"data": X, "target": [[1, 0], [0, 2], [0, 0]]}, "row 2, label 'label 1': 2"),
         ({"data": X, "target": Y, "partial_labels": np.ones((3, 4))}, "agree"),
         ({"data": [[np.inf, 1], [2, 0], [0, 0]], "target": Y}, "row 1, column 'feature 1'.*infinite"),
     ],
@@ -220,3 +220,24 @@ def test_a_benchmark_file_reads_as_load_dataset_does(real_dataset, name):
     assert type(data.X) is type(expected.X) and (data.X != expected.X).sum() == 0
     assert np.array_equal(data.Y, expected.Y) and np.array_equal(data.S, expected.S)
     assert data.label_names == expected.label_names and len(data.preprocessing.describe()) < 40
+
+
+@pytest.mark.parametrize(
+    "name, row",
+    [
+        (r"'Baker\'s dozen'", "1.5,1,'a % b',0"),
+        (r'"Baker\'s dozen"', "1.5, 1, 'a % b', 0 % it's the first"),
+        (r"'Baker\'s dozen'", "1.5\t1\t'a % b'\t0"),
+        (r"'Baker\'s dozen'", "{0\t1.5,\t1 1, 2 'a % b'} % sparse"),
+    ],
+)
+def test_arff_as_weka_reads_it(arff, name, row):
+    header = f"@relation a\n@attribute\tx\treal % cm\n@attribute {name} {{0,\t1}}\n@attribute id string\n"
+    xml = """<labels><label name="Baker's dozen"/><label name="b"/></labels>"""
+    data = arff(f"{header}@attribute b{{0,1}}\n@data % rows\n{row}\n", xml)
+    assert (data.X.tolist(), data.Y.tolist()) == ([[1.5]], [[1, 0]])
+    assert data.label_names == ["Baker's dozen", "b"] and data.rows["id"].tolist() == ["a % b"]
+
+
+def test_libsvm_pairs_may_come_in_any_order(libsvm):
+    assert read_dataset(libsvm("1, 0 10:3 9:2 1:1 # a note\n")).X[:, [0, 8, 9]].tolist() == [[1, 2, 3]]

@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 from scipy import sparse
+from tables_read import kinds
 
-from partial_learning._features.limits import LIMITS
 from partial_learning.reading import read_dataset
 from partial_learning.reading._preprocessing import Preprocessing
 
@@ -18,22 +18,9 @@ X, Y = [[1.5, 1, 0], [1200, 0, 1], [-3, 1, 0]], [[1, 0], [0, 1], [0, 0]]
 
 
 @pytest.fixture
-def write(tmp_path):
-    def write(content, name="a.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
-@pytest.fixture
 def column(write):
     """A table with these values in the column `a`, and one label."""
     return lambda values, name="a": write(pd.DataFrame({name: values, "k": 1.5, "y": 1}).to_csv(index=False))
-
-
-def kinds(data):
-    return dict(data.preprocessing.describe()[["column", "treated as"]].to_numpy())
 
 
 @pytest.mark.parametrize(
@@ -63,9 +50,8 @@ def test_a_messy_file_reads_like_the_clean_one(write, text, rows):
 @pytest.mark.parametrize(
     "content, options, message",
     [
-        (CLEAN.replace("0,1\n", "-1,1\n"), {}, "row 3, column 'cat': '-1' is neither yes nor no"),
+        (CLEAN.replace("0,1\n", "2,1\n"), {}, "row 3, column 'cat': '2' is neither yes nor no"),
         ("a,cat\n1,yes\n5,no\n2,maybe\n", {"labels": "cat"}, "row 4, column 'cat': 'maybe'.*--separator"),
-        ("a,cat\n1,-1\n5,-1\n", {"labels": "cat"}, "row 2, column 'cat': '-1'"),
         (CLEAN.replace("coat", "size"), {}, "more than one column called 'size'"),
         (CLEAN.replace("short", "short,soft"), {}, "row 3 has 6 cells, but the header has 5"),
         (CLEAN.replace("short", "sh\nort"), {}, "row 3 has 3 cells"),
@@ -84,7 +70,7 @@ def test_a_messy_file_reads_like_the_clean_one(write, text, rows):
             "row 2.*one label or several",
         ),
         ("a,cat\n1,0.9\n5,0.25\n2,0.4\n", {"labels": "cat"}, "row 2, column 'cat'.*neither yes nor no"),
-        ("a,t1,t2\n1,cat,dog\n5,dog,\n", {"labels": "t*"}, "join them in one column"),
+        ("a,t1,t2\n1,low,low\n5,high,low\n", {"labels": "t*"}, "row 2, column 't1': 'low' is neither"),
         (
             "a,tags\n1,cat\n5,a,b,c,d,e\n2,dog\n",
             {"labels": "tags"},
@@ -98,7 +84,8 @@ def test_a_messy_file_reads_like_the_clean_one(write, text, rows):
         (CLEAN, {"ignore": "size,coat"}, "no column to learn from"),
         (CLEAN, {"verified": "coat"}, "row 2, column 'coat'.*neither yes nor no"),
         (CLEAN, {"sheet": "pets"}, "has no sheets"),
-        (CLEAN.replace("long", "длинный").encode("cp1251"), {}, "line 2.*Save the file as UTF-8"),
+        (CLEAN.replace("long", "très émeu").encode() + b"010,1,caf\xe9,0,0", {}, "line 5 is not text"),
+        (CLEAN, {"encoding": "latin-99"}, "not text in 'latin-99'"),
         ("id,cat,dog\n", {}, "no rows"),
         ("\n", {}, "is empty"),
     ],
@@ -119,7 +106,7 @@ def test_the_remedies_work(write):
 def test_names_that_differ_in_case_are_one_label(write):
     data = read_dataset(write("a,tags\n1,Cat; dog\n5,cat;; CAT\n2,N/A\n4,cat\n"), "tags")
     assert data.label_names == ["cat", "dog"] and data.Y.tolist() == [[1, 1], [1, 0], [0, 0], [1, 0]]
-    assert any("Cat = cat = CAT" in note for note in data.preprocessing.notes)
+    assert any("cat = Cat = CAT" in note for note in data.preprocessing.notes)
 
 
 def test_verified_and_rows_follow_a_split(write):
@@ -185,7 +172,9 @@ def test_a_new_file_is_matched_by_name(write):
     preprocessing = read_dataset(write(CLEAN), "cat,dog").preprocessing
     new = preprocessing.read(write("Coat\tage\tsize\nLONG\t1\t2\ncurly\t1\t\n", "b.tsv"))
     assert new.X.tolist() == [[2, 1, 0], [399.5, 0, 0]] and list(new.rows) == ["row", "excerpt"]
-    assert all(word in " ".join(new.notes) for word in ("'curly'", "'age'", "1 in 'size'", "'id'"))
+    assert all(
+        word in " ".join(new.notes) for word in ("'curly'", "'age'", "1 missing number, in 'size'", "'id'")
+    )
     with pytest.raises(ValueError, match="b.csv lacks 1 column.*'coat'"):
         preprocessing.read(write("size\n2\n", "b.csv"))
     with pytest.raises(ValueError, match="row 2, column 'size': 'big' is not a number"):
@@ -200,8 +189,8 @@ def test_one_column_of_text_needs_no_delimiter(write):
 
 def test_a_damaged_or_newer_state_is_refused(write):
     settings, arrays = read_dataset(write(CLEAN), "cat,dog").preprocessing.state()
-    with pytest.raises(ValueError, match="format 2"):
-        Preprocessing.from_state(settings | {"format": 2}, arrays)
+    with pytest.raises(ValueError, match="format 3"):
+        Preprocessing.from_state(settings | {"format": 3}, arrays)
     with pytest.raises(ValueError, match="damaged"):
         Preprocessing.from_state(settings, arrays | {"means": np.zeros(5)})
 
@@ -248,7 +237,7 @@ def test_nested_records_and_lists(write, name):
         ("a.jsonl", '{"a": 1, "a": 2}\n', "'a' occurs twice"),
         ("a.json", '{"a": 1}', "neither COCO nor DocRED"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "cannot be read as a compressed file"),
-        ("a.csv", gzip.compress(CLEAN.encode()), "is not text"),
+        ("a.csv", gzip.compress(str(list(range(999))).encode()), "is not text"),
         ("a.mat", "MATLAB 7.3 MAT-file", "-v7"),
         ("a.xls", CLEAN, "Save it as one of"),
         *[
@@ -262,17 +251,6 @@ def test_a_damaged_file_is_named(write, monkeypatch, tmp_path, name, content, me
     monkeypatch.setenv("PARTIAL_LEARNING_CACHE", str(tmp_path / "cache"))
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         read_dataset(write(content, name), "cat")
-
-
-@pytest.mark.parametrize(
-    "unit, limit",
-    [("bytes", 999), ("rows", 2), ("columns", 4), ("cells", 9), ("labels", 1), ("label entries", 5)],
-)
-def test_limits(write, monkeypatch, unit, limit):
-    path = write(gzip.compress((CLEAN + "\n" * 1000).encode()), "a.csv.gz")
-    monkeypatch.setitem(LIMITS, unit, limit)
-    with pytest.raises(ValueError, match=f"too large.* {unit}, and the limit is {limit}"):
-        read_dataset(path, "cat,dog")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,9 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -17,12 +20,13 @@ from PIL import Image
 from partial_learning import vision
 from partial_learning._features.limits import LIMITS
 from partial_learning.reading import read_dataset
+from partial_learning.reading._preprocessing import Preprocessing
 
 
 @pytest.fixture(autouse=True)
 def colours(monkeypatch, tmp_path):
     def extract(pictures, backbone):
-        return np.array([np.asarray(Image.open(file)).mean((0, 1)) for file in pictures.files], np.float32)
+        return np.array([255 * picture.mean((1, 2)).numpy() for picture in pictures]).round()
 
     monkeypatch.setenv("PARTIAL_LEARNING_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(vision, "extract_features", extract)
@@ -60,9 +64,7 @@ def test_pictures_round_trip(form, marks, choices):
             (root / "annotations").mkdir()
             (path := root / "annotations/instances.json").write_text(json.dumps(content))
         else:
-            spellings = ["{}.png", "images/{}.png", "C:\\Me\\images\\{}.PNG", "{}"][
-                : 3 if form == "table" else 4
-            ]
+            spellings = ["{}.png", "images/{}.png", "C:\\Me\\images\\{}.PNG", "{}"]
             spelling = choices.draw(st.sampled_from(spellings))
             lines = "".join(f"{spelling.format(shade)},{cat},{dog}\n" for shade, (cat, dog) in marks.items())
             (root / "labels.csv").write_text("photo,cat,dog\n" + lines)
@@ -118,3 +120,76 @@ def test_an_archive_beyond_the_limits_leaves_nothing(tmp_path, monkeypatch, form
     with pytest.raises(ValueError, match="too large"):
         read_dataset(shutil.make_archive(str(tmp_path / "a"), form, tmp_path / "pets"))
     assert not list(tmp_path.glob("cache/unpacked/*"))
+
+
+@pytest.mark.parametrize(
+    "cell, file",
+    [
+        ("door {}", "door {}.png"),
+        ("/data/upload/2/9a3c51e7-door_{}.png", "door {}.png"),
+        ("/data/local-files/?d=photos/door%20{}.png", "door {}.png"),
+        ("https://example.org/photos/door{}.png?token=a.b", "door{}.png"),
+        ("door{}.png", "9a3c51e7-door{}.png"),
+        ("door{}.jfif", "door{}.jfif"),
+        ("door{}.ppm", "door{}.ppm"),
+        ("door{}", "door{}"),
+    ],
+)
+@pytest.mark.parametrize("given", ["folder", "table", "from within", "frame"])
+def test_pictures_are_found_however_they_are_named(tmp_path, monkeypatch, cell, file, given):
+    (tmp_path / "set/photos").mkdir(parents=True)
+    (tmp_path / "set/annotations").mkdir()
+    for shade in (5, 6):
+        Image.new("RGB", (4, 4), (shade, 1, 2)).save(tmp_path / "set/photos" / file.format(shade), "PNG")
+    frame = pd.DataFrame({"image": [cell.format(6), cell.format(5)], "tags": ["cat", "dog"]})
+    frame.to_csv(table := tmp_path / "set/annotations/labels.csv", index=False)
+    monkeypatch.chdir({"from within": table.parent, "frame": tmp_path / "set"}.get(given, tmp_path))
+    source = {"folder": "set", "table": table, "from within": "labels.csv", "frame": frame}[given]
+    assert read_dataset(source).X.tolist() == [[6, 1, 2], [5, 1, 2]]
+
+
+def test_pictures_that_are_not_there_are_noted(write):
+    data = read_dataset(write("file,size,tags\n5.png,2.5,cat\n6.png,4,dog\n"))
+    assert any("'file' names pictures that are not in" in note for note in data.preprocessing.notes)
+
+
+def test_pictures_within_a_hugging_face_file(tmp_path):
+    paint(tmp_path / "a", [5, 6])
+    images = [{"bytes": file.read_bytes(), "path": file.name} for file in sorted((tmp_path / "a").iterdir())]
+    shutil.rmtree(tmp_path / "a")
+    about = {"huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
+    pq.write_table(
+        pa.table({"image": images, "tags": ["cat", "dog"]}, metadata=about), tmp_path / "a.parquet"
+    )
+    data = read_dataset(tmp_path / "a.parquet")
+    assert data.X.tolist() == [[5, 1, 2], [6, 1, 2]] and data.rows["image.path"].tolist() == [
+        "5.png",
+        "6.png",
+    ]
+
+
+@pytest.mark.parametrize("group", ["pets", "cat"])
+def test_a_coco_category_that_only_groups_others_is_no_label(tmp_path, group):
+    paint(tmp_path / "set", [5])
+    names = [(group, "none"), ("cat", group), ("dog", group), ("emu", "emu")]
+    content = {
+        "categories": [
+            {"id": id, "name": name, "supercategory": above} for id, (name, above) in enumerate(names)
+        ],
+        "images": [{"id": 1, "file_name": "5.png"}],
+        "annotations": [{"image_id": 1, "category_id": 1}],
+    }
+    (tmp_path / "set/_annotations.coco.json").write_text(json.dumps(content))
+    data = read_dataset(tmp_path / "set")
+    assert data.label_names == ["cat", "dog", "emu"] and data.Y.tolist() == [[1, 0, 0]]
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_16_bit_files_are_scaled_by_the_bits_that_they_use(write, tmp_path, bits):
+    Image.fromarray(np.full((4, 4), 200 << (bits - 8), np.uint16)).save(tmp_path / "scan.png")
+    data = read_dataset(path := write("file,tags\nscan.png,cat\n"))
+    assert data.X.tolist() == [[200] * 3]
+    settings, arrays = data.preprocessing.state()
+    del settings["columns"][0]["bits"], settings["encoding"]
+    stored = Preprocessing.from_state(settings | {"format": 1}, arrays)
+    assert stored.read(path).X[0, 0] == 200 >> (16 - bits)  # as the model that is stored with it was trained

@@ -33,7 +33,7 @@ def dense(X):
 
 def check_saved(data, path):
     saved, numbers = data.preprocessing.state()
-    assert saved["format"] == 1 and all(values.dtype.kind in "if" for values in numbers.values())
+    assert saved["format"] == 2 and all(values.dtype.kind in "if" for values in numbers.values())
     loaded = Preprocessing.from_state(json.loads(json.dumps(saved, allow_nan=False)), numbers)
     new = loaded.read(path)
     assert type(new.X) is type(data.X) and new.X.dtype == data.X.dtype == np.float32
