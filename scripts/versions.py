@@ -15,7 +15,7 @@ from pathlib import Path
 from bootstrap import ROOT, uv
 
 EXTRAS = ("vision", "text")
-TOOLS = ("pytest", "pytest-xdist", "hypothesis", "psutil", "nbformat", "nbclient", "ipykernel")
+TOOLS = ("pytest", "pytest-xdist", "hypothesis", "nbformat", "nbclient", "ipykernel")
 TESTS = ["tests/core", "tests/lessons", "tests/reading"]
 TESTS += [f"tests/test_{name}.py" for name in ("history", "plots", "saving", "vision")]
 NEED_OTHER_LIBRARIES = ["tests/lessons/test_significance.py"]

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -323,3 +324,19 @@ def test_numbers_far_outside_the_training_range_are_kept_and_noted(column):
     new = saved.read(column([20.5, 500.5, -3.5]))
     assert new.X[:, 0].tolist() == [20.5, 500.5, -3.5]
     assert "for 2 rows, starting with row 3. Check the units of 'a'." in new.notes[0]
+
+
+def test_a_preprocessing_of_format_1_gives_the_features_that_it_gave(write):
+    stored = json.loads((Path(__file__).parents[1] / "fixtures/preprocessing-format-1.json").read_bytes())
+    arrays = {key: np.array(each["values"], each["dtype"]) for key, each in stored["arrays"].items()}
+    preprocessing = Preprocessing.from_state(stored["settings"], arrays)
+    for again in (preprocessing, Preprocessing.from_state(*preprocessing.state())):
+        new = again.read(write(stored["table"].encode("cp1252")))
+        assert new.X.toarray().tolist() == stored["X"] and new.rows["excerpt"].tolist() == stored["excerpts"]
+    polish = (
+        stored["table"]
+        .replace("très long", "@")
+        .encode("ascii", "ignore")
+        .replace(b"@", "gołąbki".encode("cp1250"))
+    )
+    assert "'go³¹bki'" in " ".join(preprocessing.read(write(polish)).notes)  # as in its own vocabulary

@@ -219,3 +219,58 @@ def test_a_sparse_file_is_never_made_dense(tmp_path, form):
     finally:
         tracemalloc.stop()
     assert peak < n * d and (data.X != X).nnz == (new.X != X).nnz == 0 and np.array_equal(data.Y, Y)
+
+
+@st.composite
+def crowds(draw):
+    """(items, annotators, labels), in which every item and label occurs, and an annotation is whole or absent."""
+    shape = draw(st.integers(3, 6)), draw(st.integers(1, 3)), draw(st.integers(2, 4))
+    S = draw(arrays(bool, shape)).astype(float)
+    S[:, 1:][draw(arrays(bool, (shape[0], shape[1] - 1)))] = np.nan
+    S[0] = 1
+    return S
+
+
+def crowd_records(S, names, layout):
+    for i, k in np.argwhere(~np.isnan(S[..., 0])).tolist():
+        item, said = (
+            {"id": i + 1, "text": f"the item with the number {i}"},
+            dict(zip(names, S[i, k] > 0, strict=True)),
+        )
+        given = [name for name in names if said[name]]
+        if layout == "prodigy":
+            item = {"text": item["text"], "_input_hash": i, "_annotator_id": f"w{k}"}
+            yield from (
+                {**item, "label": name, "answer": "accept" if said[name] else "reject"} for name in names
+            )
+        elif layout == "label studio":
+            result = [{"from_name": "topic", "value": {"choices": given}}]
+            yield {
+                "id": i,
+                "data": {"text": item["text"]},
+                "annotations": [{"completed_by": f"w{k}", "result": result}],
+            }
+        else:
+            rows = {
+                "lists": [{"tags": given}],
+                "records": [{"tags": {name: int(mark) for name, mark in said.items()}}],
+                "long": [{"tags": name} for name in given or [None]],
+            }[layout]
+            yield from ({**item, "annotator": f"w{k}", **row} for row in rows)
+
+
+@pytest.mark.parametrize("layout", ["lists", "records", "long", "prodigy", "label studio"])
+@seeded
+@given(crowds(), st.sampled_from(["records", "frame", "csv", "xlsx", "jsonl", "parquet"]))
+def test_annotations_round_trip(layout, S, form):
+    names = ["big cat", "c#", "sci-fi", "émeu"][: S.shape[2]]
+    records = list(crowd_records(S, names, layout))
+    frame = pd.DataFrame(records)
+    with tempfile.TemporaryDirectory() as folder:
+        table = {"records": records, "frame": frame}.get(form, Path(folder, f"a.{form}"))
+        if form == "jsonl":
+            frame.to_json(table, orient="records", lines=True)
+        elif isinstance(table, Path):
+            getattr(frame, f"to_{form}".replace("xlsx", "excel"))(table, index=False)
+        data = read_dataset(table)
+    assert data.label_names == names and np.array_equal(data.annotations.to_array(), S, equal_nan=True)
