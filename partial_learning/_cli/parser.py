@@ -209,6 +209,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not (command := options.pop("command")):
         parser.print_help()
         return 2
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own reserves 1 GB of a `ulimit -v`
     try:
         return int(import_module(f"partial_learning._cli.{command}").run(**options))
     except (ValueError, OSError, ImportError) as error:

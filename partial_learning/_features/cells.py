@@ -40,7 +40,22 @@ MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "—", "<na>
 _ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 TICKS, CROSSES = set("✓✔✅☑√"), set("x×☒")  # a cross means yes, unless ticks stand beside it
 _YES = {"1", "+1", "yes", "y", "true", "t", "ja", "oui", "sí", "wahr", "vrai", "verdadero", *TICKS, *CROSSES}
-_NO = {"0", "no", "n", "false", "f", "nein", "non", "falsch", "faux", "falso", *"✗✘✕✖❌☐"}
+_YES |= {"checked", "selected"}  # as surveys write them
+_NO = {
+    "unchecked",
+    "not selected",
+    "0",
+    "no",
+    "n",
+    "false",
+    "f",
+    "nein",
+    "non",
+    "falsch",
+    "faux",
+    "falso",
+    *"✗✘✕✖❌☐",
+}
 
 
 def _spread(values: list[str], read: Any, codes: Codes) -> Parsed:

@@ -45,6 +45,8 @@ def from_frame(path: Where, frame: pd.DataFrame) -> Source:
     """The columns of a DataFrame, with the levels of its index that have a name."""
     if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels)
+    elif frame.index.has_duplicates and frame.index.nlevels == 1 and "index id" not in frame.columns:
+        frame = frame.reset_index(names="index id")  # after `explode`, it tells the item
     check_limit(path, frame.size, "cells")
     columns = list(_columns(path, frame))
     check_names(path, [name for name, _ in columns])

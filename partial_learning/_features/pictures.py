@@ -18,12 +18,13 @@ from urllib.parse import unquote
 import numpy as np
 from PIL import Image
 
-from .limits import some
+from .limits import option, some
 from .table import Source, distinct, fold
 
 # %% ../../nbs/library/features/pictures.ipynb #e4c31c7a
 _NOT_DECODED = ("BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF")  # Pillow only recognises these
 _PREFIX = re.compile(r"^[0-9a-f]{8}(?:(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})?[-_]")
+_PICTURE_NAME = re.compile("(?i)photo|image|img|pic|file")
 _MAX_DEPTH = 20  # of a folder that the user names
 _NEARBY_DEPTH = 2  # below a lone table, which may lie in a home folder
 _SAMPLE = 200  # rows that are tried to recognise a column
@@ -109,8 +110,14 @@ def picture_column(source: Source, names: Sequence[str]) -> str | None:
         name: sum(bool(index.find(value)) for value in samples[name])
         for name in named or (names if index.files else ())
     }
-    best = max(hits, key=hits.__getitem__, default="")
-    if best and hits[best] > (0 if named else max(len(samples[best]) / 2, size / 10)):
+    ranks = {name: (hits[name], bool(_PICTURE_NAME.search(name))) for name in hits}
+    best = max(ranks, key=ranks.__getitem__, default="")
+    if best and hits[best] > (0 if named else max(len(samples[best]) / 2, size / 4)):
+        rivals = [name for name in ranks if ranks[name] == ranks[best] and not named]
+        if any(source.cells(name) != source.cells(best) for name in rivals):
+            raise ValueError(
+                f"{some(rivals)} of {source.path} could each name the pictures. Name all but one in {option('ignore')}."
+            )
         return best
     if named and not source.pictures:
         source.notes.append(f"{best!r} names pictures that are not in {index.folder}, so they were not used.")

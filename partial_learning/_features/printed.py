@@ -7,6 +7,7 @@ __all__ = ['LISTS', 'NESTED', 'SHORTENED', 'QUOTED', 'as_text', 'parse', 'as_vec
 
 # %% ../../nbs/library/features/printed.ipynb #7e453284
 import ast
+import csv
 import datetime
 import json
 import re
@@ -38,7 +39,8 @@ def as_text(value: Any) -> str:
     return str(value).removesuffix(".0")
 
 # %% ../../nbs/library/features/printed.ipynb #76a51ebc
-_TYPE = r"\b(?:np\.\w+|array|tensor|frozenset|set|list|c)(?=\()|,\s*(?:dtype|shape)=(?:\([^()]*\)|[^,()]+)"
+_TYPE = r"\b(?:np\.\w+|\w*[aA]rray|Index|dict_keys|tensor|frozenset|set|[lL]ist|c)(?=\()"
+_TYPE += r"|,\s*(?:dtype|shape)=(?:\([^()]*\)|[^,()]+)"
 _WORDS = {"true": "True", "false": "False", "np.true_": "True", "np.false_": "False"}
 _WORDS |= dict.fromkeys(["none", "null", "nan", "na", "<na>"], "None")
 _TOKEN = re.compile(rf"{QUOTED}|({_TYPE})|[^\s,:()\[\]{{}}]+|\S")
@@ -46,6 +48,8 @@ _TOKEN = re.compile(rf"{QUOTED}|({_TYPE})|[^\s,:()\[\]{{}}]+|\S")
 
 def parse(text: str) -> Any:
     """The list or record that a text was printed from, or else the text."""
+    if text == "character(0)":  # R's empty list
+        return []
     if not re.fullmatch(rf"(?s)(?:{_TYPE})?[\[{{(].*[\]}})]", text):
         return text
     with suppress(ValueError):
@@ -58,8 +62,14 @@ def parse(text: str) -> Any:
     with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
         value = ast.literal_eval(literal)
         return value if isinstance(value, NESTED) else text if text[0] == "(" else [value]
-    is_bare = text[0] in "[{" and text[0] not in text[1:] and not re.search(r"""['"]\s*:""", text)
-    return text[1:-1].replace('"', "") if is_bare else text
+    bare = re.fullmatch(rf"(?:{_TYPE})\(([^()]*)\)|\(([^()]*,[^()]*)\)|\[([^\[]*)\]|\{{([^{{]*)\}}", text)
+    if not bare or re.search(r"""['"]\s*:""", inner := "".join(bare.groups(""))):
+        return text
+    return (
+        next(csv.reader([inner.replace("\n", " ")], skipinitialspace=True))
+        if "," in inner
+        else inner.strip('"')
+    )
 
 
 def as_vector(value: Any) -> NDArray[np.float32] | None:

@@ -73,7 +73,7 @@ class Source:
     item: str | None = None  # if a row is one annotation, the column that tells its item
     annotator: str | None = None  # the column that tells its author
     skipped: NDArray[np.bool_] | None = None  # (n,); the rows that are no annotation
-    separator: str | None = None  # what stands between two labels, if the format says
+    separators: dict[str, str] = field(default_factory=dict)  # between a column's names, if the format says
     is_partial: bool = False  # a row says nothing about the labels that it does not name
     groups: NDArray[Any] | None = None  # (n,)
     pictures: Path | None = None  # the folder that the pictures are in, if there must be some

@@ -18,7 +18,8 @@ def memory_gb() -> float:
     """The machine's memory, or a lower cap on this process."""
     sizes = [psutil.virtual_memory().total]
     if psutil.LINUX:
-        sizes.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])  # negative if there is none
+        process = psutil.Process()
+        sizes.append(process.rlimit(psutil.RLIMIT_AS)[0] - process.memory_info().vms)  # below 0 if no cap
         with suppress(OSError, ValueError):  # no container, or one without a cap
             sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return float(min(size for size in sizes if size > 0) / 1e9)

@@ -27,6 +27,7 @@ from ._files import ending, open_zip
 
 # %% ../../nbs/library/reading/grids.ipynb #80f44817
 _Row = tuple[int, list[str]]  # with the number that a spreadsheet shows
+_OBVIOUS = ("labels", "tags", "label")  # names that need no option
 _TOP = 50  # the header is among this many filled rows
 
 
@@ -62,7 +63,7 @@ def _is_data(first: list[str], below: list[_Row], expected: Sequence[str]) -> bo
     columns = [{row[j] for _, row in below if j < len(row)} for j in range(len(first))]
     novel = [cell for cell, column in zip(first, columns, strict=True) if cell not in column]
     return (
-        not _hits(novel, expected)
+        not _hits(novel, [*_OBVIOUS, *expected])
         and first != list(map(str, range(len(first))))  # as pandas numbers columns
         and any(re.match(r"prose|[-+]?0|.*\.a$", _shape(cell)) for cell in first)
         and all(_shape(cell) in map(_shape, column) for cell, column in zip(first, columns, strict=True))
@@ -114,6 +115,8 @@ def _from_grid(
             source.notes.append(
                 f"The header is row {number}; {counted(place, 'line')} of text above it skipped."
             )
+    if len(top) > place + 2 and top[place + 2][1][0].startswith('{"ImportId"'):
+        place += 2  # Qualtrics has three rows of headers
     body = _body(source, chain(top[place + 1 :], rows), header)
     numbers: list[int] = []
     chunks, last = [[as_cells([])] * len(header)], ""
@@ -219,7 +222,9 @@ def read_workbook(path: Path, expected: Sequence[str] = (), sheet: str | None = 
         names = [page.title for page in book.worksheets]
         visible = [name for name in names if book[name].sheet_state == "visible" and sheet is None]
         tops = {name: list(islice(_filled(_sheet_rows(book[name])), _TOP)) for name in visible}
-        hits = {name: _find_header(top, expected)[1] for name, top in tops.items() if len(top) > 1}
+        hits = {
+            name: _find_header(top, expected or _OBVIOUS)[1] for name, top in tops.items() if len(top) > 1
+        }
         best = [name for name in hits if hits[name] == max(hits.values())] or names[:1]
         if len(chosen := best if sheet is None else matching(sheet, names)) != 1:
             raise Refusal(f"{path} has the sheets {some(names, 20)}. Name one in {option('sheet')}.")

@@ -17,12 +17,13 @@ from .._core.annotations import NO, UNKNOWN, Annotations
 from .._features.cells import read_flags
 from .._features.column_kinds import Kind
 from .._features.encoders import ENCODED
-from .._features.limits import counted, option
+from .._features.limits import counted, option, some
 from .._features.table import Codes, Source, distinct
 from ._labels import BLANK, Labels
 from ._roles import ASKED
 
 # %% ../../nbs/library/reading/items.ipynb #fa242b3c
+_CONTENT = ("text", "picture", "vector")  # which different items seldom share
 _MERGED = 0.05  # the share of items that must have several rows, where no identifier says so
 
 
@@ -48,29 +49,59 @@ def _of_kind(kinds: Mapping[str, Kind], *wanted: str) -> list[str]:
     return [name for name, (kind, _) in kinds.items() if kind in wanted]
 
 
+def _by_identifier(source: Source, key: list[str], tag: Codes, kinds: Mapping[str, Kind]) -> Codes | None:
+    n, features = len(tag), _of_kind(kinds, "number", *ENCODED)
+    is_blank = np.all([np.array(source.cells(name).to_pylist()) == "" for name in key], axis=0)
+    if (
+        is_blank.any()
+        and not is_blank[0]
+        and not any(any(source.cells(f).filter(is_blank).to_pylist()) for f in features)
+    ):
+        return np.cumsum(~is_blank) - 1  # merged cells: such rows go on with the item above
+    item = _grouped(source, key, np.zeros(n, int))
+    if item.max() == n - 1:
+        return None
+    differing = [name for name in features if _grouped(source, [name], item).max() > item.max()]
+    content = set(_of_kind(kinds, *_CONTENT)) or set(features).difference(_of_kind(kinds, "date"))
+    if content.intersection(differing) or len(differing) == len(features):
+        return None
+    if kinds[key[0]][1] == ASKED or _of_kind(kinds, "annotator"):
+        return item
+    if _numbered(item, tag).max() <= (n - 1 + item.max()) / 2:  # the further rows mostly repeat a tag
+        return None
+    if not any(
+        kinds[name][0] == "number" and read_flags(source.cells(name)).wrong.any() for name in differing
+    ):
+        return item
+    source.notes.append(f"If rows with the same {key[0]!r} are one item, name it in {option('id')}.")
+    return None
+
+
 def find_items(source: Source, labels: Labels, kinds: Mapping[str, Kind]) -> Codes:
     """The item of each row, numbered in the order of appearance."""
     n, who = len(source.rows), _of_kind(kinds, "annotator")
     same = np.zeros(n, int)
     if source.item or source.matrix is not None or (labels.tag is None and not who):
         return _grouped(source, [source.item], same) if source.item else np.arange(n)
-    features, ids = _of_kind(kinds, "number", *ENCODED), _of_kind(kinds, "identifier")
-    content, tag = _of_kind(kinds, "text", "picture", "vector"), same if labels.tag is None else labels.tag
+    ids, tag = _of_kind(kinds, "identifier"), same if labels.tag is None else labels.tag
     asked = [name for name in ids if kinds[name][1] == ASKED]
     for key in [asked] if asked else [[name] for name in ids]:
-        item = _grouped(source, key, same)
-        is_item = item.max() == _grouped(source, content or features, item).max() < n - 1
-        if is_item and (asked or who or _numbered(item, tag).max() > (n - 1 + item.max()) / 2):
+        if (item := _by_identifier(source, key, tag, kinds)) is not None:
             return item
-    if asked or not features:
-        return np.arange(n)
-    item = _grouped(source, features, same)
+    item = _grouped(source, _of_kind(kinds, "number", *ENCODED), same)
     opinions = _numbered(_grouped(source, who, item), tag)
     added = np.bincount(item[_firsts(opinions)]) - 1  # by each item's further rows
-    is_likely = added.sum() > n - 1 - opinions.max() and np.count_nonzero(added) > max(
+    is_common = added.sum() > n - 1 - opinions.max() and np.count_nonzero(added) > max(
         1, _MERGED * len(added)
     )
-    return item if is_likely and (content or (np.diff(item) >= 0).all()) else np.arange(n)
+    if asked or not is_common or not (_of_kind(kinds, *_CONTENT) or (np.diff(item) >= 0).all()):
+        return np.arange(n)
+    if not who and (own := [name for name in ids if not name.startswith("unnamed")]):
+        source.notes.append(
+            f"If rows with the same features are one item, name {some(own)} in {option('ignore')}."
+        )
+        return np.arange(n)
+    return item
 
 # %% ../../nbs/library/reading/items.ipynb #1c3c59ee
 def _by_group(marks: NDArray[np.int8], group: Codes) -> NDArray[np.int8]:
@@ -124,8 +155,9 @@ def one_row_each(source: Source, item: Codes, labels: Labels, kinds: Mapping[str
     """The first row of each item, with the columns that differ within an item marked to be ignored."""
     first, differing = _firsts(item), {}
     for name in _of_kind(kinds, "number", "verified", *ENCODED):
-        codes = source.values(name)[1]
-        if not (differs := codes != codes[first[item]]).any():
+        values, codes = source.values(name)
+        is_filled = np.array([not isinstance(value, str) or bool(value) for value in values])[codes]
+        if not (differs := (codes != codes[first[item]]) & is_filled).any():
             continue
         cause = f"{source.at(name, differs.argmax())} differs from an earlier row of the same item."
         if kinds[name][1] == ASKED:

@@ -8,13 +8,13 @@ __all__ = ['Said', 'UNSURE', 'SCORE', 'is_answer', 'read_cells']
 # %% ../../nbs/library/reading/label_cells.ipynb #d374309b
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .._features.cells import MISSING, flag, plain
-from .._features.limits import some
+from .._features.limits import option, some
 from .._features.printed import LISTS, NESTED, as_text, parse
 from .._features.table import Codes, Source, fold
 from ._separators import find_separator, split
@@ -24,15 +24,14 @@ Said = dict[str, str]
 UNSURE = {"-1", "?", "unsure", "uncertain", "unknown"}
 SCORE = re.compile(r"0\.\d+|[\d.]+e-\d+")
 # The fields of a record that may name a label, the likeliest first, and those that may say if it applies.
-_NAMING = (
+_NAMING: tuple[str, ...] = (
     r"choices|taxonomy|\w*labels",
     "label|tag|class|category",
-    r"\w*name",
-    "tags",
-    "value|title|text",
-    "id",
+    r"\w*name|tags|term|key|slug|code",
 )
-_ANSWERING = ("value", "present", "answer", "selected", "score", "confidence")
+_NAMING += ("value|title|text|description",)
+_ANSWERING = re.compile("(is_)?(value|present|answer|selected|checked|applies|correct|scores?|confidence)")
+_WRAPPED = re.compile(r"<([^<>]+)>|\[([^\[\]]+)\]\s*|__label__(\S+)\s*")  # each name on its own
 
 
 def is_answer(text: str) -> bool:
@@ -40,41 +39,49 @@ def is_answer(text: str) -> bool:
     return not np.isnan(flag(text)) or plain(text) in UNSURE or plain(text) in MISSING
 
 
-def _from_record(record: dict[Any, Any]) -> Iterator[tuple[str, str]]:
+def _from_record(record: dict[Any, Any], is_listed: bool) -> Iterator[tuple[str, str]]:
     fields = {as_text(key): field for key, field in record.items() if field is not None}
     if isinstance(paths := fields.get("taxonomy"), LISTS):  # Label Studio's, each from the root
-        fields["taxonomy"] = [" > ".join(path) for path in paths]
+        fields["taxonomy"] = [
+            " > ".join(map(str, path)) if isinstance(path, LISTS) else path for path in paths
+        ]
     texts = {key: as_text(field) for key, field in fields.items() if not isinstance(field, NESTED)}
     answers = {key: text for key, text in texts.items() if is_answer(text) or SCORE.fullmatch(text)}
     naming = next((key for name in _NAMING for key in fields if re.fullmatch(name, key.lower())), None)
-    if naming is None or not texts or len(answers) == len(fields) > 1:
+    answering = [key for key in fields if _ANSWERING.fullmatch(key.lower()) and key != naming]
+    if naming and answering and not texts:  # a list for each field, as Hugging Face keeps records
+        for name, score in zip(fields[naming], fields[answering[0]], strict=False):
+            yield from _from_record({"name": name, "score": score}, True)
+    elif naming is None or not texts or len(answers) == len(fields) > 1:
         for key, field in fields.items():
-            is_names = key not in answers and isinstance(field, (str, *NESTED))
-            yield from _from_value(field) if is_names else [(key, texts[key])]
+            is_heading = key not in texts or (isinstance(field, str) and key not in answers and not is_listed)
+            yield from _from_value(field) if is_heading else [(key, texts[key])]
     else:
-        answer = next((answers[key] for key in _ANSWERING if key in answers and key != naming), "1")
+        answer = next((answers[key] for key in answering if key in answers and naming in texts), "1")
         answer = "1" if SCORE.fullmatch(answer) and float(answer) >= 0.5 else answer
         yield from ((name, answer if said == "1" else said) for name, said in _from_value(fields[naming]))
 
 
-def _from_value(value: Any) -> Iterator[tuple[str, str]]:
+def _from_value(value: Any, is_listed: bool = False) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        yield from _from_record(value)
+        yield from _from_record(value, is_listed)
     elif isinstance(value, LISTS):
         match list(value):
-            case [str(name), bool() | float() | 0 | 1 as score] if not np.isnan(score):
-                yield from _from_record({"name": name, "score": score})
+            case [str(name), float(score)] if 0 < score < 1:
+                yield from _from_record({"name": name, "score": score}, True)
+            case [str(name), int(answer) | float(answer)] if not np.isnan(answer):
+                yield name, as_text(answer)
             case [int(), int(), str(name)]:  # a span, with its start and end
                 yield name, "1"
             case items:
-                yield from (pair for item in items for pair in _from_value(item))
+                yield from (pair for item in items for pair in _from_value(item, True))
     elif name := as_text(value).strip():
         yield name, "1"
 
 # %% ../../nbs/library/reading/label_cells.ipynb #072a55b9
 def _entries(cell: Any) -> list[str]:
     if isinstance(cell, str):
-        return list(cell) if re.fullmatch("[01]{3,}", cell) else re.findall(r"[^\s,;|]+", cell)
+        return re.findall(r"[^\s,;|]+", cell)
     return [
         entry for item in cell for entry in (_entries(item) if isinstance(item, LISTS) else [as_text(item)])
     ]
@@ -105,13 +112,29 @@ def _placeholders(said: list[Said], listed: set[str]) -> set[str]:
     return {name for name in found if name not in company or fold(name) not in ("na", "nat", "none", "null")}
 
 
+def _structured(source: Source, name: str, values: list[Any], separator: str | None) -> list[Any]:
+    """The values with printed lists read back. Some spellings are known only by the whole column."""
+    texts = [value for value in values if isinstance(value, str) and value]
+    read: Callable[[str], Any] = parse
+    if texts and not separator and all(re.fullmatch("[01]{3,}", text) for text in texts):
+        source.notes.append(
+            f"Each digit in {name!r} is a label. For codes, give ';' in {option('separator')}."
+        )
+        read = list
+    elif all(re.fullmatch(r"\([^()]*\)", text) for text in texts):
+        read = lambda text: parse(f"[{text[1:-1]}]")
+    elif any(re.search(r"><|\] ?\[\w|^__label__", text) for text in texts):
+        read = lambda text: (
+            parse(text) if _WRAPPED.sub("", text) else list(map("".join, _WRAPPED.findall(text)))
+        )
+    return [read(value) if isinstance(value, str) else value for value in values]
+
+
 def read_cells(source: Source, name: str, separator: str | None = None) -> tuple[list[Said], Codes]:
     """What each different cell says, and which of them each row has."""
     values, codes = source.values(name)
-    cells = [parse(value) if isinstance(value, str) else value for value in values]
-    if any("><" in cell for cell in cells if isinstance(cell, str)):  # as Stack Exchange writes tags
-        cells = [re.findall("<(.+?)>", c) if re.fullmatch("(<[^<>]+>)+", str(c)) else c for c in cells]
-    may_be_vectors = name not in source.classes and not any(isinstance(cell, dict) for cell in cells)
+    cells = _structured(source, name, values, separator)
+    may_be_vectors = len(source.classes.get(name, ())) <= 2 and not any(isinstance(c, dict) for c in cells)
     if may_be_vectors and (vectors := _as_vectors(source, name, cells, codes)):
         return vectors, codes
     said = [dict(_from_value(cell)) for cell in cells]
@@ -119,10 +142,12 @@ def read_cells(source: Source, name: str, separator: str | None = None) -> tuple
         *(found for cell, found in zip(cells, said, strict=True) if isinstance(cell, NESTED))
     )
     texts = [c if isinstance(c, str) and c not in listed and fold(c) not in MISSING else "" for c in cells]
-    separator = separator or source.separator or find_separator(source, name, texts, codes)
+    separator = separator or source.separators.get(name) or find_separator(source, name, texts, codes)
     said = [dict.fromkeys(split(t, separator), "1") if t else s for t, s in zip(texts, said, strict=True)]
     if blanks := _placeholders(said, listed):
         source.notes.append(f"In {name!r}, {some(sorted(blanks))} was read as no label.")
+    if all(re.fullmatch(r"\d+(\.0)?", key) for found in said for key in found if key not in blanks):
+        said = [{key.removesuffix(".0"): found[key] for key in found} for found in said]  # saved as floats
     classes = {str(j): word for j, word in enumerate(source.classes.get(name, []))}
     blanks |= {"-1"} if classes else set()  # Hugging Face's number for no class
     return [

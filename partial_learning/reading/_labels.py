@@ -71,16 +71,13 @@ def read_answers(source: Source, columns: Sequence[str], advice: str = "") -> ND
 
 # %% ../../nbs/library/reading/labels.ipynb #cc07131f
 _RATINGS = 0.2  # the share of rows that must repeat a name
+_MANY_ROWS = 10  # too many to have every label by chance
 _MAX_GRADES = 11  # as on a scale from 0 to 10
-
-
-def _tidy(name: str) -> str:
-    return re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFC", " ".join(name.split())))
 
 
 def _key(name: str) -> str:
     """The same for all spellings of a label. Sorting by it puts numbers in order."""
-    key = re.sub(r"(?<=\w)\.$", "", fold(_tidy(name)))
+    key = re.sub(r"(?<=\w)\.$", "", fold(name))
     return re.sub(r"^(label )?(\d+)$", lambda found: (found[1] or "") + found[2].zfill(20) + found[2], key)
 
 
@@ -93,7 +90,7 @@ def _merge_spellings(source: Source, spellings: Iterable[str]) -> tuple[list[str
     if merged := [" = ".join(found) for found in groups.values() if len(found) > 1]:
         source.notes.append(f"Spellings were merged for {counted(len(merged), 'label')}: {some(merged)}.")
     places = {name: j for j, found in enumerate(groups.values()) for name in found}
-    return [_tidy(found[0]) for found in groups.values()], places
+    return [unicodedata.normalize("NFC", " ".join(found[0].split())) for found in groups.values()], places
 
 
 def _from_names(source: Source, columns: Sequence[str], separator: str | None) -> Labels:
@@ -103,7 +100,8 @@ def _from_names(source: Source, columns: Sequence[str], separator: str | None) -
         for said, count in zip(cells, np.bincount(codes).tolist(), strict=True):
             counts.update(dict.fromkeys(said, count))
     ordered = sorted(counts, key=lambda name: (_key(name), name.endswith("."), -counts[name]))
-    names, place = _merge_spellings(source, dict.fromkeys([*source.classes.get(columns[0], []), *ordered]))
+    classes = source.classes.get(columns[0], [])
+    names, place = _merge_spellings(source, classes if counts.keys() <= set(classes) else ordered)
     meanings = _meanings({""}.union(*(said.values() for cells, _ in read.values() for said in cells)))
     unlisted = UNKNOWN if source.is_partial else meanings[""]
     marks, sizes = np.full((len(source.rows), len(names)), BLANK, np.int8), np.zeros(len(source.rows), int)
@@ -116,8 +114,18 @@ def _from_names(source: Source, columns: Sequence[str], separator: str | None) -
             table[at, [place[name] for name in said]] = [meanings[answer] for answer in said.values()]
         np.maximum(marks, table[codes], out=marks)
         sizes += np.array([bool(said) for said in cells] if len(read) > 1 else list(map(len, cells)))[codes]
-    if len(read) > 1 and ((marks == YES).sum(axis=1) < sizes).mean() > _RATINGS and len(names) <= _MAX_GRADES:
-        read_answers(source, columns)  # which refuses them
+    n_given, n_filled = (marks == YES).sum(axis=1), sum(any(cells) for cells, _ in read.values())
+    if len(names) == 1 < n_filled:  # the one name is a way of ticking
+        ticks = [np.array(list(map(bool, cells)), np.int8)[codes] for cells, codes in read.values()]
+        return Labels(np.column_stack(ticks), list(columns))
+    if len(names) < n_filled > 1 or (
+        len(read) > 1 and (n_given < sizes).mean() > _RATINGS and len(names) <= _MAX_GRADES
+    ):
+        read_answers(source, columns)  # which refuses ratings
+    if len(marks) >= _MANY_ROWS and n_given.min() == len(names) > 1 and len(read[columns[0]][0]) > 1:
+        raise ValueError(
+            f"{source.at(columns[0], 0)} lists every label, as all rows do. List only those that apply."
+        )
     is_long = len(read) == 1 and sizes.max() == 1
     return Labels(marks, names, np.where(sizes > 0, marks.argmax(axis=1), -1) if is_long else None)
 
@@ -149,6 +157,7 @@ def read_labels(source: Source, columns: Sequence[str], separator: str | None = 
     marks, (names, place) = read_answers(source, columns, advice), _merge_spellings(source, columns)
     merged = np.full((len(names), len(marks)), BLANK, np.int8)
     np.maximum.at(merged, [place[name] for name in columns], marks.T)
-    if len(columns) == 1 and not any(source.cells(columns[0]).to_pylist()):
+    is_blank = len(columns) == 1 and not any(source.cells(columns[0]).to_pylist())
+    if is_blank or (YES not in merged and UNKNOWN in merged):
         return Labels(marks[:, :0], [])
     return Labels(np.ascontiguousarray(merged.T), names)

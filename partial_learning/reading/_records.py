@@ -92,7 +92,8 @@ def read_parquet(path: Path) -> Source:
         )
     source = from_frame(path, frame)
     for name, feature in described.items():
-        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        while isinstance(feature, list) or isinstance(feature.get("feature"), list | dict):
+            feature = feature[0] if isinstance(feature, list) else feature["feature"]
         if feature.get("_type") == "ClassLabel":
             source.classes[name] = feature["names"]
         if feature.get("_type") == "Image" and isinstance(source.columns.get(f"{name}.bytes"), list):
@@ -101,7 +102,7 @@ def read_parquet(path: Path) -> Source:
     return source
 
 # %% ../../nbs/library/reading/records.ipynb #93da9d4e
-FASTTEXT_LABEL = re.compile(r'(?:(?<!\S)|^")__label__(\S+)', re.MULTILINE)
+FASTTEXT_LABEL = re.compile(r'(?:(?<![^\s,])|^")__label__([^\s,]+),?', re.MULTILINE)
 
 
 def read_fasttext(path: Path, text: str) -> Source:

@@ -48,15 +48,20 @@ def find_separator(source: Source, name: str, values: Sequence[str], codes: Code
             f"two labels in {option('separator')}; ';' if there is none."
         )
 
+    if any(";#" in value for value in values) and not any(value.startswith("#") for value in values):
+        return ";#"  # SharePoint's
     texts = [re.sub(_ASIDE, "a", value).casefold() for value in values]
     used = {mark: at for mark in _USUAL for at, text in enumerate(texts) if mark in text}
-    found = (mark for text in texts for mark in _MARK.findall(text) if not set(mark) & set(_USUAL))
+    others = ["" if used.keys() & set(text) else text for text in texts]
+    found = (mark for text in others for mark in _MARK.findall(text))
     doubts = []
     for mark, _ in Counter(m if m in _ALSO_IN_NAMES else m.strip() or " " for m in found).most_common(8):
-        cut, known = _evidence(texts, mark)
+        cut, known = _evidence(others, mark)
         is_known = 2 * len(known) > len(cut)
         is_varied = len(cut) > max(np.isin(codes, cut).sum() / 2, _MANY_CUTS)
-        if is_known and mark not in _ALSO_IN_NAMES:
+        if len(known) == 1 and (used or mark in ("&", "-", " and ")):
+            continue  # one such name, as "TCP/IP" or "Sales & Marketing"
+        if is_known and len(known) > 1 and mark not in _ALSO_IN_NAMES:
             used[mark] = known[0]
         elif is_known or (is_varied and (known or mark not in _ALSO_IN_NAMES[1:])):
             doubts.append((known or cut)[0])

@@ -17,7 +17,7 @@ import pandas as pd
 
 from .._features.frames import from_frame, from_records
 from .._features.limits import parsing
-from .._features.printed import LISTS
+from .._features.printed import LISTS, as_text
 from .._features.table import Source
 
 # %% ../../nbs/library/reading/tools.ipynb #97be306d
@@ -26,6 +26,10 @@ _BOOKKEEPING = "ignored", "the annotation tool's own"
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, LISTS) else []
+
+
+def _raw(source: Source, name: str) -> list[Any]:
+    return column if isinstance(column := source.columns[name], list) else list(column.to_pylist())
 
 
 def _set_aside(source: Source, names: Iterable[str]) -> None:
@@ -49,10 +53,12 @@ def _annotations(annotations: Any) -> Iterator[dict[str, Any]]:
         author = author.get("email") or author.get("id") if isinstance(author, dict) else author
         line: dict[str, Any] = {"annotator": author, "annotation_id": number, "annotations": []}
         for result in _listed(annotation.get("result")):
-            for name in (
-                {"annotations", result.get("from_name")} if _holds_labels(result.get("value")) else ()
-            ):
-                line.setdefault(name or "labels", []).append(result["value"])
+            control, value = result.get("from_name") or "labels", result.get("value")
+            if _holds_labels(value):
+                choice = as_text(value.get("choices"))
+                value = {control: choice} if choice.lower() in ("yes", "no", "true", "false") else value
+                for name in {"annotations", control}:
+                    line.setdefault(name, []).append(value)
         if not (annotation.get("was_cancelled") or annotation.get("skipped")):
             yield line
 
@@ -62,10 +68,13 @@ def _flatten_tasks(source: Source, holder: str) -> Source:
     undone = [dict.fromkeys(["annotator", "annotation_id", "annotations"])]
     with parsing(source.path, "a Label Studio export"):
         tasks = [list(_annotations(given)) or undone for given in source.parsed(holder)]
+    fields = [name for name in source.columns if name.startswith("data.")]  # after `json_normalize`
+    flat = pd.DataFrame({name.removeprefix("data."): _raw(source, name) for name in fields}, dtype=object)
+    items = source.parsed("data") if "data" in source.columns else flat.to_dict("records")
     own = {"id"}.union(*(line for lines in tasks for line in lines))
     records = [
         {"id": id, **{f"data.{key}" if key in own else key: data[key] for key in data}, **line}
-        for id, data, lines in zip(ids, source.parsed("data"), tasks, strict=True)
+        for id, data, lines in zip(ids, items, tasks, strict=True)
         for line in lines
     ]
     columns = from_records(source.path, dict(enumerate(records))).columns
@@ -81,7 +90,7 @@ def _label_studio(source: Source) -> Source:
         name for name in source.columns if "." not in name and any(map(_holds_labels, source.parsed(name)))
     ]
     source.item, source.annotator = "id", "annotator"
-    source.separator = "\0"  # one label is written bare, and several as a record
+    source.separators = dict.fromkeys(source.label_columns, "\0")  # one choice is bare, several a record
     source.skipped = np.array(source.cells("annotation_id").to_pylist()) == ""
     return source
 
@@ -114,12 +123,15 @@ def _prodigy(source: Source) -> Source:
         ]
     _set_aside(source, filter(_PRODIGY_FIELD.fullmatch, source.columns))
     source.columns |= dict.fromkeys(present("accept", "label"), said)
-    source.label_columns, source.is_partial = present("accept", "label")[:1], True
+    source.label_columns, source.is_partial = (
+        present("accept", "label", "spans")[:1],
+        bool(present("accept", "label")),
+    )
     source.item = next(iter(present("_input_hash", "text", "image")), None)
     source.annotator = next(iter(present("_annotator_id", "_session_id")), None)
     keys = {name: source.values(name)[1] for name in (source.item, source.annotator) if name}
     asked = pd.DataFrame({**keys, "label": labels, "options": list(map(str, options))})
-    source.skipped = np.array(answers) == "ignore"
+    source.skipped = ~np.isin(answers, ["accept", "reject"] if source.is_partial else ["accept"])
     if source.item:
         source.skipped[~source.skipped] = asked[~source.skipped].duplicated(keep="last")
     return source
@@ -131,8 +143,11 @@ def is_doccano(source: Source) -> bool:
 
 def join_members(path: Path, members: Mapping[str, Source]) -> Source:
     """One table of all members' annotations. Its rows are counted through their files in turn."""
-    frames = [pd.DataFrame(source.columns).assign(annotator=name) for name, source in members.items()]
-    source = from_frame(path, pd.concat(frames))
+    frames = [
+        pd.DataFrame({key: _raw(source, key) for key in source.columns}).assign(annotator=name)
+        for name, source in members.items()
+    ]
+    source = from_frame(path, pd.concat(frames, ignore_index=True))
     is_empty, item = np.array(source.cells("label").to_pylist()) == "", source.values("id")[1]
     source.item, source.annotator = "id", "annotator"
     source.skipped = is_empty & np.isin(item, item[~is_empty])
@@ -142,15 +157,17 @@ def join_members(path: Path, members: Mapping[str, Source]) -> Source:
 def recognise(source: Source) -> Source:
     """The table with what its tool implies, if it is an export."""
     names = set(source.columns)
+    has_data = any(name.startswith("data.") for name in names)
     holders = sorted(names & {"annotations", "completions"})
-    if holders and "data" in names and all(isinstance(data, dict) for data in source.parsed("data")):
+    if holders and (all(isinstance(d, dict) for d in source.parsed("data")) if "data" in names else has_data):
         return _label_studio(_flatten_tasks(source, holders[0]))
     if {"id", "annotation_id", "annotator", "lead_time"} <= names:
         return _label_studio(source)
-    answers = source.cells("answer").to_pylist() if "answer" in names else [""]
-    if names & {"accept", "label"} and set(answers) <= {"accept", "reject", "ignore"}:
+    answers = set(source.cells("answer").to_pylist()) - {""} if "answer" in names else set()
+    if names & {"accept", "label", "_task_hash"} and answers and answers <= {"accept", "reject", "ignore"}:
         return _prodigy(source)
     if is_doccano(source):
         _set_aside(source, ["Comments"])
-        source.separator = "#" if any("#" in cell for cell in source.cells("label").to_pylist()) else None
+        if any("#" in cell for cell in source.cells("label").to_pylist()):
+            source.separators["label"] = "#"
     return source

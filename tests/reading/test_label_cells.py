@@ -34,7 +34,16 @@ NAME_SPELLINGS = {
     "numpy strings": lambda tags: str(list(np.array(tags))),
     "json": json.dumps,
     "postgres": lambda tags: "{" + ",".join(tags) + "}",
-    "r": lambda tags: f"c({json.dumps(tags)[1:-1]})",
+    "r": lambda tags: f"c({json.dumps(tags)[1:-1]})" if tags else "character(0)",
+    "sharepoint": ";#".join,
+    "spark": lambda tags: f"WrappedArray({', '.join(tags)})",
+    "bare tuple": lambda tags: f"({', '.join(tags)})",
+    "index": lambda tags: repr(pd.Index(tags, dtype=object)),
+    "brackets": lambda tags: " ".join(f"[{tag}]" for tag in tags),
+    "fasttext": lambda tags: " ".join(f"__label__{tag}" for tag in tags),
+    "checked": lambda tags: [{"key": name, "checked": name in tags} for name in NAMES],
+    "parallel": lambda tags: {"name": NAMES, "value": [int(name in tags) for name in NAMES]},
+    "terms": lambda tags: [{"term": tag, "scheme": "https://example.org", "label": None} for tag in tags],
     "hashtags": lambda tags: " ".join(f"#{tag}" for tag in tags),
     "null": lambda tags: tags or [None],
     "nan": lambda tags: str(tags or [np.nan]),
@@ -119,7 +128,8 @@ def test_lists_of_numbers_name_labels(read):
         ["R&D", "Q&A", "sales"],
         ["asp.net", "node.js", "c++"],
         ["NA", "EU", "APAC"],
-        ["250.01", "401.9", "272"],
+        ["250.01", "250.0", "250"],
+        ["Sales & Marketing", "Sales", "Marketing"],
         ["[new] idea", "(old)", "plain"],
     ],
     ids=str,
@@ -145,9 +155,11 @@ def test_na_is_a_name_only_in_company(read):
             ([mark.join(row) for row in TAGS], "one label or several")
             for mark in (" ", "-", " - ", "_", " and ", ". ")
         ),
-        (["lift#heating", "lift; heating", "lift", "heating"] * 2, "also uses"),
+        (["lift#heating", "heating#lift", "lift; heating", "lift"] * 2, "also uses"),
         ([{"lift": 0.9, "heating": 0.2}] * 8, "'0.9' is neither yes nor no"),
         ([[{"label": "lift", "score": 0.02}]] * 8, "'0.02' is neither"),
+        ([[["lift", 0], ["heating", 2]]] * 8, "'2' is neither"),
+        ([[{"id": 4, "made": "today"}]] * 8, "is neither"),
         ([[0.9, 0.2], [0.4, 0.1]] * 4, "'0.9' is neither"),
         ([[0, 0, 2], [0, 1, 1]] * 4, "'2' is neither"),
         ([[0, 0, 1]] * 7 + [[1, 1]], "not as long as the other lists"),
@@ -159,7 +171,18 @@ def test_what_could_be_misread_is_refused(read, cells, message):
 
 
 @pytest.mark.parametrize(
-    "yes, no", [("✓", "x"), ("✔️", "✗"), ("✅", "❌"), ("x", ""), ("×", "-"), (1, -1), (1.0, None)]
+    "yes, no",
+    [
+        ("✓", "x"),
+        ("✔️", "✗"),
+        ("✅", "❌"),
+        ("x", ""),
+        ("•", ""),
+        ("Checked", "Unchecked"),
+        ("×", "-"),
+        (1, -1),
+        (1.0, None),
+    ],
 )
 def test_columns_of_yes_and_no(read, yes, no):
     data = read(
@@ -195,3 +218,24 @@ def test_names_spread_over_columns(read, blank):
 def test_a_feature_that_lists_keywords(read, spell):
     data = read(pd.DataFrame({"keywords": [spell(row) for row in TAGS] * 5, "y": [0, 1] * 20}), "y")
     assert np.array_equal(data.X.toarray()[:8] > 0, Y)
+
+
+def test_codes_of_zeros_and_ones_are_names_on_request(read):
+    assert read(table(tags=["001", "010"] * 4), separator=";").label_names == ["001", "010"]
+
+
+def test_a_second_mark_within_one_name_stays(read):
+    assert read(table(tags=["TCP", "IP", "TCP/IP", "TCP/IP; UDP"] * 2)).label_names == [
+        "IP",
+        "TCP",
+        "TCP/IP",
+        "UDP",
+    ]
+
+
+def test_labels_that_are_never_or_always_given_are_refused(read):
+    with pytest.raises(ValueError, match="No row .* has a label"):
+        read(table(lift=-Y[:, 0], heating=-Y[:, 1]), ["lift", "heating"])  # Access writes true as -1
+    cells = [[{"name": name, "on": name in row} for name in NAMES] for row in TAGS]
+    with pytest.raises(ValueError, match="lists every label"):
+        read(pd.concat([table(tags=cells)] * 2, ignore_index=True))

@@ -111,9 +111,10 @@ def test_what_differs_within_an_item_is_no_feature():
     long = (
         table(id=IDS, tags=TAGS).explode("tags").assign(seconds=lambda frame: np.arange(len(frame)) ** 2 + 5)
     )
-    assert features(read_dataset(long)) == ["text"]
+    assert features(read_dataset(long, id="id")) == ["text"]
+    assert "If rows with the same 'id' are one item" in " ".join(read_dataset(long).preprocessing.notes)
     with pytest.raises(ValueError, match="'seconds'.*differs from an earlier row"):
-        read_dataset(long, number="seconds")
+        read_dataset(long, id="id", number="seconds")
 
 
 @pytest.mark.parametrize(
@@ -126,8 +127,10 @@ def test_what_differs_within_an_item_is_no_feature():
             "id": range(40),
             "text": [*(f"The tenant of flat {i} has written" for i in range(38)), *["thanks"] * 2],
         },
+        {"ticket_id": range(16), "text": TEXTS * 2},
+        {"customer_id": IDS * 2, "company": TEXTS * 2, "amount": np.linspace(1, 9, 16)},
     ],
-    ids=["a customer", "few features", "other texts", "two thanks"],
+    ids=["a customer", "few features", "other texts", "two thanks", "recurring subjects", "orders"],
 )
 def test_different_items_are_not_merged(columns):
     frame = pd.DataFrame(columns)
@@ -163,3 +166,22 @@ def test_several_annotators(layout):
 def test_two_annotations_under_one_name_stay_two():
     data = read_dataset(pd.concat([table(id=IDS, annotator="a", tags=given) for given in (TAGS, "lift")]))
     assert answers(data)[0] == {"a": "100", "a (2)": "010"}
+
+
+def test_long_tables_whose_items_show_otherwise():
+    long = table(id=IDS, tags=TAGS).explode("tags")
+    merged_cells = long.mask(long.index.duplicated()[:, None] & (long.columns != "tags")).reset_index(
+        drop=True
+    )
+    exploded = pd.DataFrame({"size": [1.5, 2.5] * 4, "tags": TAGS}).explode("tags")
+    assert tags(read_dataset(merged_cells)) == tags(read_dataset(exploded)) == TAGS
+
+
+@pytest.mark.parametrize(
+    "more", ["", 'How was it?,Which topics?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n']
+)
+def test_a_survey_has_a_header(write, more):
+    path = write(
+        f"What did you think of it,tags\n{more}{table(tags=JOINED).to_csv(header=False, index=False)}"
+    )
+    assert tags(read_dataset(path)) == TAGS

@@ -205,7 +205,11 @@ def test_workbooks(tmp_path):
         sheet.append(row)
     sheet["A4"].number_format = "000"
     book.save(path)
+    sheet["C3"] = "label"
+    book.save(other := tmp_path / "b.xlsx")
+    sheet["C3"] = "cat"
     data = read_dataset(path, "cat")
+    assert np.array_equal(read_dataset(other).Y, data.Y)
     assert data.rows[["row", "id"]].to_numpy().tolist() == [[4, "007"], [5, "8"]]
     assert data.X[0, 0] == np.float32(1.234) and data.Y.tolist() == [[1], [0]]
     book.copy_worksheet(sheet)["C5"] = "=1>0"

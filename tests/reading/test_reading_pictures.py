@@ -193,3 +193,12 @@ def test_16_bit_files_are_scaled_by_the_bits_that_they_use(write, tmp_path, bits
     del settings["columns"][0]["bits"], settings["encoding"]
     stored = Preprocessing.from_state(settings | {"format": 1}, arrays)
     assert stored.read(path).X[0, 0] == 200 >> (16 - bits)  # as the model that is stored with it was trained
+
+
+def test_two_columns_of_numbers_that_fit_the_pictures(tmp_path):
+    paint(tmp_path / "set", [5, 6])
+    (tmp_path / "set/labels.csv").write_text("row_id,photo,tags\n5,6,cat\n6,5,dog\n")
+    assert read_dataset(tmp_path / "set").X[:, 0].tolist() == [6, 5]
+    (tmp_path / "set/labels.csv").write_text("row_id,shot,tags\n5,6,cat\n6,5,dog\n")
+    with pytest.raises(ValueError, match="'row_id', 'shot'.*could each name the pictures"):
+        read_dataset(tmp_path / "set")

@@ -223,7 +223,7 @@ def test_a_sparse_file_is_never_made_dense(tmp_path, form):
 
 @st.composite
 def crowds(draw):
-    """(items, annotators, labels), in which every item and label occurs, and an annotation is whole or absent."""
+    """(items, annotators, labels). Every item and label occurs, and an annotation is whole or absent."""
     shape = draw(st.integers(3, 6)), draw(st.integers(1, 3)), draw(st.integers(2, 4))
     S = draw(arrays(bool, shape)).astype(float)
     S[:, 1:][draw(arrays(bool, (shape[0], shape[1] - 1)))] = np.nan

@@ -171,7 +171,28 @@ def test_fasttext(write, name):
         " ".join([*(f"__label__{tag}" for tag in row), words]) for row, words in zip(TAGS, TEXTS, strict=True)
     ]
     text[1] = f"{TEXTS[1]} __label__lift"
+    text[3] = f"__label__heating,__label__lift,{TEXTS[3]}"
     text[2] = f'"{text[2]} __comment__odd, really"'
     data = read_dataset(write("\n".join(text), name))
     assert tags(data) == TAGS and data.rows["excerpt"].tolist() == TEXTS
     assert (data.preprocessing.read(write("\n".join(TEXTS), "new.txt")).X != data.X).nnz == 0
+
+
+def test_label_studio_questions_of_yes_and_no():
+    def answered(row):
+        return [{"from_name": name, "value": {"choices": ["Yes" if name in row else "No"]}} for name in NAMES]
+
+    tasks = [
+        {"data": {"text": text}, "annotations": [{"result": answered(row)}]}
+        for text, row in zip(TEXTS, TAGS, strict=True)
+    ]
+    for export in (tasks, pd.json_normalize(tasks)):
+        assert tags(read_dataset(export)) == tags(read_dataset(export, NAMES)) == TAGS
+
+
+def test_prodigy_spans_and_lines_without_an_answer():
+    spans = [{"start": 0, "end": 3, "label": "lift"}]
+    data = read_dataset(
+        [question(i, answer, spans=spans) for i, answer in enumerate(["accept", "ignore", None])]
+    )
+    assert tags(data) == [["lift"]] and features(data) == ["text"]
