@@ -714,6 +714,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                'partial_learning/_features/table.py'),
                                                   'partial_learning._features.table.Source.__post_init__': ( 'library/features/table.html#source.__post_init__',
                                                                                                              'partial_learning/_features/table.py'),
+                                                  'partial_learning._features.table.Source._by_column': ( 'library/features/table.html#source._by_column',
+                                                                                                          'partial_learning/_features/table.py'),
                                                   'partial_learning._features.table.Source.at': ( 'library/features/table.html#source.at',
                                                                                                   'partial_learning/_features/table.py'),
                                                   'partial_learning._features.table.Source.cells': ( 'library/features/table.html#source.cells',

@@ -26,10 +26,10 @@ LIMITS_PER_GB = {
     "bytes": 200_000_000,
     "bytes of text": 80_000_000,
     "lines": 2_000_000,
-    "rows": 500_000,
-    "cells": 15_000_000,
+    "rows": 400_000,
+    "cells": 25_000_000,
     "entries (rows x labels)": 50_000_000,
-    "entries to learn from (rows x labels)": 10_000_000,
+    "entries to learn from (rows x labels)": 15_000_000,
     "weights to learn (features x labels)": 20_000_000,
 }
 

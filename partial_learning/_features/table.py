@@ -100,11 +100,15 @@ class Source:
         """Where each of `matrix_names` is in `matrix`."""
         return {name: place for place, name in enumerate(self.matrix_names)}
 
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.matrix.tocsc() if sparse.issparse(self.matrix) else self.matrix
+
     def cells(self, name: str) -> Cells:
         """Any column as text."""
         if (column := self.columns.get(name)) is not None:
             return as_cells(list(map(as_text, column))) if isinstance(column, list) else column
-        values = dense(self.matrix[:, [self.places[name]]]).ravel()
+        values = dense(self._by_column[:, [self.places[name]]]).ravel()
         whole = (values == np.round(values)).all() and np.abs(values).max() < 2**63
         return as_cells(pa.array(values.astype(np.int64) if whole else values, from_pandas=True))
 

@@ -29,7 +29,7 @@ _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.o
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _TWO_BYTES = ["cp932", "cp949", "gb18030", "big5hkscs"]
 _WINDOWS = [*(f"cp{page}" for page in (874, *range(1250, 1258))), *_TWO_BYTES]
-_PRIOR = {"cp1252": 1.6, "cp1254": 1.55, "cp1257": 0.5, "cp874": 0.3} | dict.fromkeys(_TWO_BYTES, 0.015)
+_PRIOR = {"cp1252": 1.6, "cp1254": 1.65, "cp1257": 0.5, "cp874": 0.3} | dict.fromkeys(_TWO_BYTES, 0.015)
 
 
 def plain_name(path: Path) -> Path:

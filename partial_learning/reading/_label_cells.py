@@ -8,7 +8,7 @@ __all__ = ['Said', 'UNSURE', 'SCORE', 'is_answer', 'read_cells']
 # %% ../../nbs/library/reading/label_cells.ipynb #d374309b
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -115,18 +115,19 @@ def _placeholders(said: list[Said], listed: set[str]) -> set[str]:
 def _structured(source: Source, name: str, values: list[Any], separator: str | None) -> list[Any]:
     """The values with printed lists read back. Some spellings are known only by the whole column."""
     texts = [value for value in values if isinstance(value, str) and value]
-    read: Callable[[str], Any] = parse
-    if texts and not separator and all(re.fullmatch("[01]{3,}", text) for text in texts):
+    are_bits = texts and not separator and all(re.fullmatch("[01]{3,}", text) for text in texts)
+    are_tuples = all(re.fullmatch(r"\([^()]*\)", text) for text in texts)
+    are_wrapped = any(re.search(r"><|\] ?\[\w|^__label__", text) for text in texts)
+    if are_bits:
         source.notes.append(
             f"Each digit in {name!r} is a label. For codes, give ';' in {option('separator')}."
         )
-        read = list
-    elif all(re.fullmatch(r"\([^()]*\)", text) for text in texts):
-        read = lambda text: parse(f"[{text[1:-1]}]")
-    elif any(re.search(r"><|\] ?\[\w|^__label__", text) for text in texts):
-        read = lambda text: (
-            parse(text) if _WRAPPED.sub("", text) else list(map("".join, _WRAPPED.findall(text)))
-        )
+
+    def read(text: str) -> Any:
+        if are_wrapped and not _WRAPPED.sub("", text):
+            return list(map("".join, _WRAPPED.findall(text)))
+        return list(text) if are_bits else parse(f"[{text[1:-1]}]" if are_tuples else text)
+
     return [read(value) if isinstance(value, str) else value for value in values]
 
 

@@ -60,7 +60,7 @@ def _refusal(where: str, answers: Collection[str], advice: str = "") -> ValueErr
 def read_answers(source: Source, columns: Sequence[str], advice: str = "") -> NDArray[np.int8]:
     """Columns of yes and no, as marks (n, columns)."""
     check_label_count(source.path, len(source.rows), len(columns))
-    meanings = _meanings({value for name in columns for value in distinct(source.cells(name))[0]})
+    meanings = _meanings({value for name in columns for value in source.cells(name).unique().to_pylist()})
     marks = np.empty((len(source.rows), len(columns)), np.int8)
     for j, name in enumerate(columns):
         values, codes = distinct(source.cells(name))
@@ -132,6 +132,8 @@ def _from_names(source: Source, columns: Sequence[str], separator: str | None) -
 # %% ../../nbs/library/reading/labels.ipynb #c0bea18d
 def _is_yes_no(source: Source, name: str) -> bool:
     """Scores count too, since they are no names."""
+    if name in source.places:
+        return True
     if isinstance(source.columns.get(name), list) or len(source.classes.get(name, ())) > 2:
         return False
     cells = source.cells(name)
@@ -145,7 +147,9 @@ def read_labels(source: Source, columns: Sequence[str], separator: str | None = 
     if separator == "":
         raise ValueError(f"{option('separator')} is the character between two names. Leave it out.")
     worded = [name for name in columns if separator or not _is_yes_no(source, name)]
-    answers = [name for name in columns if name not in worded and read_flags(source.cells(name)).share]
+    answers = [
+        name for name in columns if worded and name not in worded and read_flags(source.cells(name)).share
+    ]
     if worded and len(answers) < len(worded):
         return _from_names(source, columns, separator)
     if len(columns) == 2 and worded:

@@ -27,6 +27,7 @@ from .._features.limits import counted, option, refusing_deep_nesting, some
 from .._features.numbers import compact, encode_numbers, learn_numbers, number_matrix
 from .._features.table import Source, fold
 from ._dispatch import Hints, Table, open_source
+from ._items import distinct_rows
 from ._matrices import numbered
 
 # %% ../../nbs/library/reading/preprocessing.ipynb #f6ef8301
@@ -195,12 +196,14 @@ class Preprocessing:
             path,
             Hints(expected, sheet, decimal, encoding, self._file["encoding"], len(self._numbers), picture),
         )
-        if source.item:
-            source = source.take(np.unique(source.values(source.item)[1], return_index=True)[1])
         if self._file["decimal"] and not decimal and not decimal_marks(source):
             source.decimal = self._file["decimal"]
             source.notes.append(f"The decimal mark was taken to be {source.decimal!r}, as in training.")
         found = self._match(source)
+        if source.item:
+            source = distinct_rows(
+                source, [source.item, *map(found.__getitem__, self._named(*ENCODED, "number"))]
+            )
         numbers = number_matrix(source, [found.get(name, name) for name in self._numbers], is_new=True)
         numbers = encode_numbers(source, numbers, self._numbers, self._arrays, is_new=True)
         blocks = [

@@ -196,3 +196,11 @@ def test_prodigy_spans_and_lines_without_an_answer():
         [question(i, answer, spans=spans) for i, answer in enumerate(["accept", "ignore", None])]
     )
     assert tags(data) == [["lift"]] and features(data) == ["text"]
+
+
+def test_two_projects_may_use_the_same_numbers():
+    tasks = [
+        {"id": i % 4, "data": {"text": TEXTS[i]}, "annotations": [annotation(1, TAGS[i])]} for i in range(8)
+    ]
+    data = read_dataset(tasks)
+    assert tags(data) == TAGS and len(data.preprocessing.read(tasks).rows) == 8
