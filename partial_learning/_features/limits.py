@@ -29,6 +29,7 @@ LIMITS_PER_GB = {
     "rows": 400_000,
     "cells": 25_000_000,
     "entries (rows x labels)": 50_000_000,
+    "annotators' answers (rows x labels)": 25_000_000,
     "entries to learn from (rows x labels)": 15_000_000,
     "weights to learn (features x labels)": 20_000_000,
 }

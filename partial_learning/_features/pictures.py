@@ -68,9 +68,8 @@ class _Index:
         unsure = {name.rpartition("/")[2] for name in names}  # a file without an ending is opened if named
         self.files: dict[str, list[Path]] = defaultdict(list)
         for file in walk_files(self.folder, _MAX_DEPTH if source.pictures else _NEARBY_DEPTH):
-            if file.suffix.lower() in picture_endings() or (
-                not file.suffix and file.name in unsure and _is_picture(file)
-            ):
+            is_named = not file.suffix and file.name in unsure
+            if file.suffix.lower() in picture_endings() or (is_named and _is_picture(file)):
                 keys = _keys(file.relative_to(self.folder).parts)
                 for key in {*keys, *(key.removesuffix(file.suffix.lower()) for key in keys)}:
                     self.files[key].append(file)
@@ -116,7 +115,8 @@ def picture_column(source: Source, names: Sequence[str]) -> str | None:
         rivals = [name for name in ranks if ranks[name] == ranks[best] and not named]
         if any(source.cells(name) != source.cells(best) for name in rivals):
             raise ValueError(
-                f"{some(rivals)} of {source.path} could each name the pictures. Name all but one in {option('ignore')}."
+                f"{some(rivals)} of {source.path} could each name the pictures. "
+                f"Name all but one in {option('ignore')}."
             )
         return best
     if named and not source.pictures:

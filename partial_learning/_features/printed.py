@@ -43,6 +43,7 @@ _TYPE = r"\b(?:np\.\w+|\w*[aA]rray|Index|dict_keys|tensor|frozenset|set|[lL]ist|
 _TYPE += r"|,\s*(?:dtype|shape)=(?:\([^()]*\)|[^,()]+)"
 _WORDS = {"true": "True", "false": "False", "np.true_": "True", "np.false_": "False"}
 _WORDS |= dict.fromkeys(["none", "null", "nan", "na", "<na>"], "None")
+_PUNCTUATION = dict.fromkeys(b"[](){},;|'\"", " ")
 _TOKEN = re.compile(rf"{QUOTED}|({_TYPE})|[^\s,:()\[\]{{}}]+|\S")
 
 
@@ -61,23 +62,19 @@ def parse(text: str) -> Any:
     )
     with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
         value = ast.literal_eval(literal)
-        return value if isinstance(value, NESTED) else text if text[0] == "(" else [value]
+        if isinstance(value, NESTED) or text[0] != "(":
+            return value if isinstance(value, NESTED) else [value]
     bare = re.fullmatch(rf"(?:{_TYPE})\(([^()]*)\)|\(([^()]*,[^()]*)\)|\[([^\[]*)\]|\{{([^{{]*)\}}", text)
     if not bare or re.search(r"""['"]\s*:""", inner := "".join(bare.groups(""))):
         return text
-    return (
-        next(csv.reader([inner.replace("\n", " ")], skipinitialspace=True))
-        if "," in inner
-        else inner.strip('"')
-    )
+    (items,) = csv.reader([inner.replace("\n", " ")], skipinitialspace=True)
+    return items if "," in inner else "".join(items)
 
 
 def as_vector(value: Any) -> NDArray[np.float32] | None:
     """A list of numbers, printed or not, as an array. None if it is something else."""
     if isinstance(value, str):
-        bare = (re.sub(_TYPE, "", value) if "(" in value else value).translate(
-            dict.fromkeys(b"[](){},;|'\"", " ")
-        )
+        bare = (re.sub(_TYPE, "", value) if "(" in value else value).translate(_PUNCTUATION)
         value = re.sub(r"(?i)(np\.)?(true|false)_?", lambda word: str(int(word[2][0] in "tT")), bare).split()
     with suppress(ValueError, TypeError, OverflowError), np.errstate(over="ignore"):
         return np.asarray(value, np.float32).ravel()

@@ -76,11 +76,9 @@ def _parse(path: Path, text: str) -> tuple[dict[str, Any], list[int], Any, list[
         cause = re.sub(r",? (at|in) line %d\.?", "", getattr(error, "message", None) or str(error))
         raise ValueError(f"{path}, line {reached[0]} is not valid ARFF ({cause:.120}). Correct it.") from None
     shape = len(numbers), len(names)
-    table = (
-        sparse.csr_array((values, columns, ends), shape).sorted_indices()
-        if is_sparse
-        else np.frombuffer(values).reshape(shape)
-    )
+    table: Any = sparse.csr_array((values, columns, ends), shape) if is_sparse else np.reshape(values, shape)
+    if is_sparse:
+        table.sort_indices()
     return content | {"names": names}, numbers, table, strings
 
 # %% ../../nbs/library/reading/arff.ipynb #158e4905
@@ -127,14 +125,8 @@ def read_arff(path: Path, text: str, find_labels: bool = True) -> Source:
         for j, codes in zip(coded, dense(table[:, list(coded)]).T, strict=True)
     }
     numeric = [j for j in range(len(names)) if j not in coded]
-    source = Source(
-        path,
-        np.array(numbers),
-        columns,
-        table[:, numeric] if coded else table,
-        [names[j] for j in numeric],
-        unit="line",
-    )
+    table = table[:, numeric] if coded else table
+    source = Source(path, np.array(numbers), columns, table, [names[j] for j in numeric], unit="line")
     source.kinds = {names[j]: ("category", "the file says so") for j in coded if coded[j] is not strings}
     with suppress(*(() if find_labels else (ValueError,))):  # whoever names the labels needs no declaration
         source.label_columns = _declared_labels(path, source, content["relation"], names)

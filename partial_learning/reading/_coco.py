@@ -55,26 +55,18 @@ def table_from_coco(path: Path, content: dict[str, Any]) -> Source:
     """A row for each picture of a decoded instances file, which may lack annotations."""
     content = {"annotations": [], "categories": [], **content}
     with parsing(path, "COCO instances"):
-        sizes = len(content["images"]), len(content["categories"])
-    check_label_count(path, *sizes)
-    with parsing(path, "COCO instances"):
+        check_label_count(path, len(content["images"]), len(content["categories"]))
         parsed = parse_instances(content, keep_unannotated=True)
         ids = [image["id"] for image in content["images"]]
         order = np.argsort(np.argsort(ids))  # the parser sorts by id
-    columns = {
+    source = Source(path, np.arange(len(ids)) + 1, kinds={"image id": ("identifier", "the file says so")})
+    source.columns = {
         "image id": as_cells(list(map(str, ids))),
-        "file_name": as_cells(parsed["files"][order].tolist()),
+        "file_name": as_cells(parsed["files"][order]),
     }
-    source = Source(
-        path,
-        np.arange(len(ids)) + 1,
-        columns,
-        kinds={"image id": ("identifier", "the file says so")},
-        unit="image",
-    )
     folder = path.absolute().parent
     source.pictures = folder.parent if folder.name == "annotations" else folder
-    source.label_help = "It needs 'categories' and 'annotations'."
+    source.unit, source.label_help = "image", "Or give it 'categories' and 'annotations'."
     if content["annotations"]:
         source.Y, source.label_names = parsed["labels"][order], parsed["label_names"].tolist()
     return source

@@ -57,7 +57,7 @@ def table_from_docred(path: Path, records: list[Any]) -> Source:
     kinds = {name: (kind, "the file says so") for name, kind in _PAIR_KINDS.items()}
     notes = [f"A row is an ordered pair of entities; the {len(documents):,} documents have {sum(sizes):,}."]
     source = Source(path, np.arange(sum(sizes)) + 1, columns, kinds=kinds, unit="pair", notes=notes)
-    source.groups, source.label_help = np.repeat(np.arange(len(sizes)), sizes), "Its documents need 'labels'."
+    source.groups, source.label_help = np.repeat(np.arange(len(sizes)), sizes), "Or give each 'labels'."
     if any(document.triples for document in documents):
         source.Y, source.label_names = label_matrix(documents), list(RELATIONS)
     return source

@@ -17,7 +17,7 @@ from .._core.annotations import NO, UNKNOWN, Annotations
 from .._features.cells import read_flags
 from .._features.column_kinds import Kind
 from .._features.encoders import ENCODED
-from .._features.limits import counted, option, some
+from .._features.limits import check_limit, counted, option, some
 from .._features.table import Codes, Source, distinct
 from ._labels import BLANK, Labels
 from ._roles import ASKED
@@ -52,11 +52,8 @@ def _of_kind(kinds: Mapping[str, Kind], *wanted: str) -> list[str]:
 def _by_identifier(source: Source, key: list[str], tag: Codes, kinds: Mapping[str, Kind]) -> Codes | None:
     n, features = len(tag), _of_kind(kinds, "number", *ENCODED)
     is_blank = np.all([np.array(source.cells(name).to_pylist()) == "" for name in key], axis=0)
-    if (
-        is_blank.any()
-        and not is_blank[0]
-        and not any(any(source.cells(f).filter(is_blank).to_pylist()) for f in features)
-    ):
+    beside = (cell for name in features for cell in source.cells(name).filter(is_blank).to_pylist())
+    if is_blank.any() and not is_blank[0] and not any(beside):
         return np.asarray(np.cumsum(~is_blank) - 1)  # merged cells: such rows go on with the item above
     item = _grouped(source, key, np.zeros(n, int))
     if item.max() == n - 1:
@@ -69,9 +66,8 @@ def _by_identifier(source: Source, key: list[str], tag: Codes, kinds: Mapping[st
         return item
     if _numbered(item, tag).max() <= (n - 1 + item.max()) / 2:  # the further rows mostly repeat a tag
         return None
-    if not any(
-        kinds[name][0] == "number" and read_flags(source.cells(name)).wrong.any() for name in differing
-    ):
+    amounts = set(differing) & set(_of_kind(kinds, "number"))
+    if not any(read_flags(source.cells(name)).wrong.any() for name in amounts):
         return item
     source.notes.append(f"If rows with the same {key[0]!r} are one item, name it in {option('id')}.")
     return None
@@ -94,9 +90,8 @@ def find_items(source: Source, labels: Labels, kinds: Mapping[str, Kind]) -> Cod
     item = _grouped(source, _of_kind(kinds, "number", *ENCODED), same)
     opinions = _numbered(_grouped(source, who, item), tag)
     added = np.bincount(item[_firsts(opinions)]) - 1  # by each item's further rows
-    is_common = added.sum() > n - 1 - opinions.max() and np.count_nonzero(added) > max(
-        1, _MERGED * len(added)
-    )
+    repeated, fewest = n - 1 - opinions.max(), max(1, _MERGED * len(added))
+    is_common = added.sum() > repeated and np.count_nonzero(added) > fewest
     if asked or not is_common or not (_of_kind(kinds, *_CONTENT) or (np.diff(item) >= 0).all()):
         return np.arange(n)
     if not who and (own := [name for name in ids if not name.startswith("unnamed")]):
@@ -135,6 +130,7 @@ def combine(
     signed = _of_kind(kinds, "annotator")
     if not signed and item[-1] == len(item) - 1 and labels.marks.min() >= NO:
         return labels.marks, None, None
+    check_limit(source.path, labels.marks.size, "annotators' answers (rows x labels)")
     annotations = _gather(source, item, labels, signed)
     yes, no = annotations.votes()
     Y = np.asarray((yes > 0) & (yes >= no), np.int8)
@@ -160,6 +156,7 @@ def one_row_each(source: Source, item: Codes, labels: Labels, kinds: Mapping[str
     for name in _of_kind(kinds, "number", "verified", *ENCODED):
         values, codes = source.values(name)
         is_filled = np.array([not isinstance(value, str) or bool(value) for value in values])[codes]
+        is_filled |= kinds[name][0] == "verified"  # there a blank is a no
         if not (differs := (codes != codes[first[item]]) & is_filled).any():
             continue
         cause = f"{source.at(name, differs.argmax())} differs from an earlier row of the same item."

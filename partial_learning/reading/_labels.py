@@ -118,9 +118,8 @@ def _from_names(source: Source, columns: Sequence[str], separator: str | None) -
     if len(names) == 1 < n_filled:  # the one name is a way of ticking
         ticks = [np.array(list(map(bool, cells)), np.int8)[codes] for cells, codes in read.values()]
         return Labels(np.column_stack(ticks), list(columns))
-    if len(names) < n_filled > 1 or (
-        len(read) > 1 and (n_given < sizes).mean() > _RATINGS and len(names) <= _MAX_GRADES
-    ):
+    are_repeated = len(names) <= _MAX_GRADES and (n_given < sizes).mean() > _RATINGS
+    if n_filled > 1 and (are_repeated or len(names) < n_filled):
         read_answers(source, columns)  # which refuses ratings
     if len(marks) >= _MANY_ROWS and n_given.min() == len(names) > 1 and len(read[columns[0]][0]) > 1:
         raise ValueError(
@@ -138,7 +137,7 @@ def _is_yes_no(source: Source, name: str) -> bool:
         return False
     cells = source.cells(name)
     others = [value for value in distinct(cells)[0] if not is_answer(value)]
-    is_slip = len(others) <= 2 and not any(re.search(r"[;|,\[{(]|[01] ?[01]", value) for value in others)
+    is_slip = len(others) <= 2 and not any(re.search(r"[;|,\[{(]", value) for value in others)
     return all(map(SCORE.fullmatch, others)) or (is_slip and read_flags(cells).share > 0.3)
 
 
@@ -147,9 +146,8 @@ def read_labels(source: Source, columns: Sequence[str], separator: str | None = 
     if separator == "":
         raise ValueError(f"{option('separator')} is the character between two names. Leave it out.")
     worded = [name for name in columns if separator or not _is_yes_no(source, name)]
-    answers = [
-        name for name in columns if worded and name not in worded and read_flags(source.cells(name)).share
-    ]
+    rest = [name for name in columns if name not in worded] if worded else []
+    answers = [name for name in rest if read_flags(source.cells(name)).share]
     if worded and len(answers) < len(worded):
         return _from_names(source, columns, separator)
     if len(columns) == 2 and worded:

@@ -7,6 +7,7 @@ __all__ = ['numbered', 'read_mat', 'read_npz', 'read_libsvm']
 
 # %% ../../nbs/library/reading/matrices.ipynb #a27f5b8f
 import io
+import math
 import re
 import warnings
 from pathlib import Path
@@ -61,9 +62,8 @@ def _marks(source: Source, values: Any, by_column: bool) -> NDArray[np.int8]:
     if values.shape == (n, n):
         side = "column" if by_column else "row"
         source.notes.append(f"The labels are square, and were read with a {side} for each example.")
-    entries = sparse.coo_array(
-        values.T if values.shape[0] != n or (by_column and values.shape[1] == n) else values
-    )
+    is_turned = values.shape[0] != n or (by_column and values.shape[1] == n)
+    entries = sparse.coo_array(values.T if is_turned else values)
     check_label_count(source.path, *entries.shape)
     names = source.label_names = source.label_names or [f"label {j}" for j in range(entries.shape[1])]
     if entries.shape != (n, len(names)):
@@ -77,9 +77,8 @@ def _marks(source: Source, values: Any, by_column: bool) -> NDArray[np.int8]:
             f"{given[at]:g} is neither 0 nor 1. Write 1 for yes, 0 for no, and -1 or NaN for unknown."
         )
     marks = np.zeros(entries.shape, np.int8)
-    marks[entries.row, entries.col] = (
-        np.where(entries.data == -1, 0, given) if np.count_nonzero(given) == marks.size else given
-    )
+    is_signed = np.count_nonzero(given) == marks.size
+    marks[entries.row, entries.col] = np.where(is_signed & (entries.data == -1), 0, given)
     return marks
 
 
@@ -94,7 +93,7 @@ def _from_matrices(path: Path, content: dict[str, Any], matlab: bool, width: int
     if Y is None and S is not None:
         Y = S
         notes.append("The file has candidate sets and no true labels, so Y and S are the same.")
-    if X.shape[1] != width == X.shape[0] if Y is None else X.shape[0] not in Y.shape:
+    if (X.shape[0] == width != X.shape[1]) if Y is None else (X.shape[0] not in Y.shape):
         X = X.T
         notes.append("The features were stored with a column for each example.")
     n, d = X.shape
@@ -107,24 +106,16 @@ def _from_matrices(path: Path, content: dict[str, Any], matlab: bool, width: int
         notes.append(f"Features and labels have both sides in common; the examples were taken to be {n:,}.")
     check_limit(path, n, "rows")
     check_limit(path, d, "columns")
-    if (
-        len(names := _strings(content.pop("feature_names")) if "feature_names" in content else numbered(1, d))
-        != d
-    ):
+    names = _strings(content.pop("feature_names")) if "feature_names" in content else numbered(1, d)
+    if len(names) != d:
         raise ValueError(f"{path} has {d} features but {len(names)} names. Name each once.")
-    source = Source(
-        path, np.arange(n) + 1, {}, sparse.csr_array(X) if sparse.issparse(X) else X, names, notes=notes
-    )
-    source.label_names, source.label_help = (
-        _strings(content.pop("label_names", [])),
-        "Save them in it as 'Y' or 'target'.",
-    )
+    X = sparse.csr_array(X) if sparse.issparse(X) else X
+    source = Source(path, np.arange(n) + 1, {}, X, names, notes=notes, label_help="Or save them as 'Y'.")
+    source.label_names = _strings(content.pop("label_names", []))
     for key, values in content.items():
         if not sparse.issparse(values) and values.size == n == max(values.shape, default=0):
-            source.columns[key], source.kinds[key] = (
-                as_cells(_strings(values)),
-                ("ignored", "it is not among the features"),
-            )
+            source.columns[key] = as_cells(_strings(values))
+            source.kinds[key] = "ignored", "it is not among the features"
         else:
             notes.append(f"{key!r} was not used.")
     source.Y = None if Y is None else _marks(source, Y, matlab)
@@ -139,34 +130,26 @@ def read_mat(path: Path, width: int | None = None) -> Source:
     with path.open("rb") as stream:
         if stream.read(10) == b"MATLAB 7.3":
             raise ValueError(f"{path} is in MATLAB's format 7.3. Save it again with save(..., '-v7').")
-    with parsing(path, "a MATLAB file"):
+    with parsing(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
         listed = whosmat(path)
-    sizes = [np.prod(shape, dtype=float) for _, shape, kind in listed if kind not in ("sparse", "logical")]
-    check_limit(path, int(sum(sizes)), "cells")
-    with (
-        parsing(path, "a MATLAB file"),
-        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-    ):
+        shapes = [shape for _, shape, kind in listed if kind not in ("sparse", "logical")]
+        check_limit(path, sum(map(math.prod, shapes)), "cells")
         content = loadmat(path)
     return _from_matrices(path, {key: content[key] for key, _, _ in listed if key[:2] != "__"}, True, width)
 
 
 def read_npz(path: Path, width: int | None = None) -> Source:
-    """Read NumPy arrays. "
-    "A sparse X is `X_data`, `X_indices`, `X_indptr` and `X_shape`, or as SciPy saves it."""
+    """Read NumPy arrays. A sparse X is the parts of a CSR matrix, or as SciPy saves it."""
     with open_zip(path, "arrays of numbers or strings"), np.load(path, allow_pickle=False) as stored:
         content = {key: np.asarray(stored[key]) for key in stored if key != "_is_array"}
         for prefix in [key.removesuffix("shape") for key in content if key.endswith("shape")]:
             form = _strings(content.pop(f"{prefix}format", "csr"))[0]
-            parts = (
-                ("shape", "data", "row", "col") if form == "coo" else ("shape", "data", "indices", "indptr")
-            )
+            parts = ["shape", "data", *(("row", "col") if form == "coo" else ("indices", "indptr"))]
             if all(prefix + part in content for part in parts):
                 shape, data, *places = (content.pop(prefix + part) for part in parts)
                 build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "coo": sparse.coo_array}[form]
-                content[prefix.rstrip("_") or "X"] = build(
-                    (data, tuple(places)) if form == "coo" else (data, *places), tuple(shape)
-                )
+                entries = (data, tuple(places)) if form == "coo" else (data, *places)
+                content[prefix.rstrip("_") or "X"] = build(entries, tuple(shape))
     return _from_matrices(path, content, False, width)
 
 # %% ../../nbs/library/reading/matrices.ipynb #f3dcf849
@@ -174,7 +157,7 @@ _LINE = re.compile(r"\s*(?:\+?(\d+(?:\s*,\s*\d+)*)(?:\s+|$))?(.*)")
 
 
 def read_libsvm(path: Path, text: str) -> Source:
-    """Read multi-label LIBSVM, with or without the line of sizes that the extreme classification sets have."""
+    """Read multi-label LIBSVM, with or without the extreme classification sets' line of sizes."""
     from sklearn.datasets import load_svmlight_file
     from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -182,10 +165,9 @@ def read_libsvm(path: Path, text: str) -> Source:
     numbers, labels, stream = [], [], io.BytesIO()
     for number, match in enumerate(re.finditer(r".*\n|.+", text), 1):
         line, comment, _ = match[0].rstrip("\n").partition("#")
-        if (line.strip() or (line and not comment)) and not (
-            sizes and number == 1
-        ):  # an empty row is one space
-            ((given, rest),) = _LINE.findall(line)[:1]
+        is_row = line.strip() or (line and not comment)  # an empty row is one space
+        if is_row and not (sizes and number == 1):
+            given, rest = _LINE.findall(line)[0]
             pairs = sorted(rest.split(), key=lambda pair: (pair.find(":"), pair))
             numbers.append(number)
             labels.append([int(label) for label in given.split(",") if label])
@@ -195,10 +177,9 @@ def read_libsvm(path: Path, text: str) -> Source:
         raise ValueError(
             f"{path} announces {int(sizes[1]):,} rows but has {len(numbers):,}. Check that it is complete."
         )
+    stream.seek(0)
     try:
-        X = sparse.csr_array(
-            load_svmlight_file(stream := io.BytesIO(stream.getvalue()), dtype=np.float32, zero_based=True)[0]
-        )
+        X, _ = load_svmlight_file(stream, dtype=np.float32, zero_based=True)
     except (ValueError, OverflowError) as error:
         number = numbers[stream.getvalue().count(b"\n", 0, stream.tell()) - 1]
         raise ValueError(
@@ -209,12 +190,10 @@ def read_libsvm(path: Path, text: str) -> Source:
     check_limit(path, width := max(X.shape[1] - first, int(sizes[2]) if sizes else 1), "columns")
     X = sparse.csr_array((X.data, X.indices - first, X.indptr), (len(numbers), width))
     source = Source(path, np.array(numbers), {}, X, numbered(first, width), omits_zeros=True, unit="line")
-    source.label_help = "Start each line with the numbers of its labels."
+    source.label_help = "Or start each line with the numbers of its labels."
     if any(labels):
         marks = (binariser := MultiLabelBinarizer(sparse_output=True)).fit_transform(labels)
         check_label_count(path, *marks.shape)
-        source.Y, source.label_names = (
-            marks.astype(np.int8).toarray(),
-            [f"label {j}" for j in binariser.classes_],
-        )
+        source.Y = marks.astype(np.int8).toarray()
+        source.label_names = [f"label {j}" for j in binariser.classes_]
     return source

@@ -67,10 +67,13 @@ class NewRows(NamedTuple):
 
 
 _FORMAT = 2
+_REMEMBERED = ("omits_zeros", "decimal", "encoding")  # of the training table
+_LONG_RUN = 30
 
 
 def _loosely(name: str) -> str:
-    return fold(name).replace(" ", "_").removeprefix("data.")  # Label Studio keeps an item's fields in `data`
+    """Without case, escapes, or the `data` in which Label Studio keeps an item's fields."""
+    return fold(name).replace(" ", "_").replace("\\", "").removeprefix("data.")
 
 
 @dataclass(eq=False, repr=False)
@@ -80,7 +83,7 @@ class Preprocessing:
     _plans: list[Plan]  # name, kind, reason and what was learned, for each column but unremarkable numbers
     _numbers: list[str]
     _arrays: dict[str, NDArray[Any]]  # what was learned about the numbers
-    _file: dict[str, Any]  # `sparse` and `omits_zeros`; `decimal` if the user gave it; a legacy `encoding`
+    _file: dict[str, Any]  # whether X is `sparse`, and what is remembered of the table
     notes: list[str]  # what the user should know about the reading
 
     def __repr__(self) -> str:
@@ -90,7 +93,7 @@ class Preprocessing:
         return [plan["name"] for plan in self._plans if plan["kind"] in kinds]
 
     def describe(self) -> pd.DataFrame:
-        """A line for each column: `column`, `treated as` and `details`. Long runs of one kind share a line."""
+        """A line for each column: `column`, `treated as` and `details`. A long run of one kind shares one."""
         planned = set(self._named("number"))
         each = [
             (p["name"], p["kind"], "; ".join(filter(None, [p["reason"], summary(p)]))) for p in self._plans
@@ -98,12 +101,9 @@ class Preprocessing:
         each += [(name, "number", "the file says so") for name in self._numbers if name not in planned]
         lines: list[tuple[str, str, str]] = []
         for (kind, details), group in groupby(each, lambda line: line[1:]):
-            run = list(group)
-            lines += (
-                run
-                if len(run) <= 30
-                else [(f"{run[0][0]} … {run[-1][0]}", kind, f"{len(run):,} columns; {details}")]
-            )
+            if len(run := list(group)) > _LONG_RUN:
+                run = [(f"{run[0][0]} … {run[-1][0]}", kind, f"{len(run):,} columns; {details}")]
+            lines += run
         return pd.DataFrame(lines, columns=["column", "treated as", "details"])
 
     def _rows(self, source: Source, found: Mapping[str, str]) -> pd.DataFrame:
@@ -113,13 +113,9 @@ class Preprocessing:
             while title == "excerpt" or title in table:
                 title += " (file)"
             table[title] = source.cells(found[name]).to_pylist()
-        texts = [
-            plan["name"] for plan in self._plans if plan["kind"] == "text" and plan["reason"] != KEYWORDS
-        ]
-        shown = dict.fromkeys(
-            [*self._named("number", "category", "text", "date", "yes/no", "picture"), *self._numbers]
-        )
-        others = [found[name] for name in shown if name in found and name not in texts]
+        texts = [p["name"] for p in self._plans if p["kind"] == "text" and p["reason"] != KEYWORDS]
+        shown = [*self._named("number", "category", "text", "date", "yes/no", "picture"), *self._numbers]
+        others = [found[name] for name in dict.fromkeys(shown) if name in found and name not in texts]
         return pd.DataFrame({**table, "excerpt": _excerpts(source, [found[name] for name in texts], others)})
 
     def _assemble(self, source: Source, found: Mapping[str, str], blocks: list[Any]) -> NewRows:
@@ -155,23 +151,18 @@ class Preprocessing:
         for name in ours:
             if name not in found and len(close := spare.get(_loosely(name), [])) == 1:
                 found[name] = close.pop()
-        if missing := [
-            n for n in needed if n not in found and not (source.omits_zeros and n.startswith("feature "))
-        ]:
+        implied = ("feature ",) if source.omits_zeros else ()
+        if missing := [name for name in needed if name not in found and not name.startswith(implied)]:
             raise ValueError(
-                f"{source.path} lacks {counted(len(missing), 'column')} that the model was trained on: {some(missing)}. "
-                f"It has {some(source.names)}. Add or rename them."
+                f"{source.path} lacks {counted(len(missing), 'column')} that the model was trained on: "
+                f"{some(missing)}. It has {some(source.names)}. Add or rename them."
             )
         used = set(found.values())
         if extra := [name for name in source.names if name not in used]:
-            if (
-                not source.omits_zeros
-                and source.matrix_names[:1] == ["feature 1"]
-                and extra[-1] in source.places
-            ):
+            if not implied and source.matrix_names[:1] == ["feature 1"] and extra[-1] in source.places:
                 raise ValueError(
-                    f"{source.path} has {len(source.matrix_names):,} features without names, but the model was trained "
-                    f"on fewer. Save the same features in the same order."
+                    f"{source.path} has {len(source.matrix_names):,} features without names, but the model "
+                    "was trained on fewer. Save the same features in the same order."
                 )
             source.notes.append(f"Columns that the model does not know were not used: {some(extra)}.")
         if absent := [name for name in self._named("identifier") if name not in found]:
@@ -188,39 +179,28 @@ class Preprocessing:
         encoding: str | None = None,  # of a text file, such as "cp1250"
     ) -> NewRows:
         """Turn a new table into the same features. A tool's export gives a row for each item."""
-        expected, picture = (
-            [*self._named(*ENCODED, "identifier"), *self._numbers],
-            next(iter(self._named("picture")), None),
-        )
-        source = open_source(
-            path,
-            Hints(expected, sheet, decimal, encoding, self._file["encoding"], len(self._numbers), picture),
-        )
+        hints = Hints([*self._named(*ENCODED, "identifier"), *self._numbers], sheet, decimal, encoding)
+        hints.usual_encoding, hints.width = self._file["encoding"], len(self._numbers)
+        hints.picture = next(iter(self._named("picture")), None)
+        source = open_source(path, hints)
         if self._file["decimal"] and not decimal and not decimal_marks(source):
             source.decimal = self._file["decimal"]
             source.notes.append(f"The decimal mark was taken to be {source.decimal!r}, as in training.")
         found = self._match(source)
         if source.item:
             source = distinct_rows(
-                source, [source.item, *map(found.__getitem__, self._named(*ENCODED, "number"))]
+                source, [source.item, *(found[n] for n in self._named(*ENCODED, "number"))]
             )
         numbers = number_matrix(source, [found.get(name, name) for name in self._numbers], is_new=True)
         numbers = encode_numbers(source, numbers, self._numbers, self._arrays, is_new=True)
-        blocks = [
-            encode(source, found[plan["name"]], plan, True) for plan in self._plans if plan["kind"] in ENCODED
-        ]
+        blocks = [encode(source, found[p["name"]], p, True) for p in self._plans if p["kind"] in ENCODED]
         return self._assemble(source, found, [numbers, *blocks])
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Settings that are plain JSON, and arrays of numbers."""
         plans, arrays = copy.deepcopy((self._plans, self._arrays))
         arrays |= {f"rarity.{at}": plan.pop("rarity") for at, plan in enumerate(plans) if "rarity" in plan}
-        settings = {
-            "format": _FORMAT,
-            "columns": plans,
-            "numbers": list(self._numbers),
-            "notes": list(self.notes),
-        }
+        settings = {"format": _FORMAT, "columns": plans, "numbers": self._numbers[:], "notes": self.notes[:]}
         return settings | self._file, arrays
 
     @classmethod
@@ -242,7 +222,7 @@ class Preprocessing:
             shapes = {"usual": (2, size), "means": (size,), "spreads": (len(arrays["standardised"]),)}
             own = {key: np.array(arrays[key]).reshape(shape) for key, shape in shapes.items()}
             own["standardised"] = np.arange(size)[arrays["standardised"]]
-            file = {key: settings[key] for key in ("sparse", "omits_zeros", "decimal", "encoding")}
+            file = {key: settings[key] for key in ("sparse", *_REMEMBERED)}
             (loaded := cls(plans, settings["numbers"], own, file, settings["notes"])).describe()
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise ValueError(
@@ -270,11 +250,6 @@ def fit_preprocessing(source: Source, kinds: Mapping[str, tuple[str, str]]) -> t
     numbers = encode_numbers(source, numbers, names, arrays, is_new=False)
     if names and source.matrix is not None and not is_sparse:
         is_sparse = sparse.issparse(numbers := compact(numbers))
-    file = {
-        "sparse": is_sparse,
-        "omits_zeros": source.omits_zeros,
-        "decimal": source.decimal,
-        "encoding": source.encoding,
-    }
+    file = {"sparse": is_sparse} | {key: getattr(source, key) for key in _REMEMBERED}
     fitted = Preprocessing(plans, names, arrays, file, source.notes)
     return fitted, fitted._assemble(source, {name: name for name in source.names}, [numbers, *blocks])

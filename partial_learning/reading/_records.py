@@ -50,18 +50,16 @@ def _decode(path: Path, text: str, line: int = 1) -> Any:
 
 def read_json(path: Path, text: str) -> Source:
     """Read JSON Lines, a list of records, COCO or DocRED."""
-    if (ending(path) != ".json" or re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text)) and not re.match(
-        r"\s*\[", text
-    ):
-        return from_records(
-            path, {at: _decode(path, line, at) for at, line in _lines(path, text).items()}, "line"
-        )
+    is_lines = ending(path) != ".json" or re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text)
+    if is_lines and not re.match(r"\s*\[", text):
+        records = {at: _decode(path, line, at) for at, line in _lines(path, text).items()}
+        return from_records(path, records, "line")
     content = _decode(path, text)
     if isinstance(content, dict) and "images" in content:
         return table_from_coco(path, content)
     if not isinstance(content, list):
         raise ValueError(  # noqa: TRY004
-            f"{path} is neither COCO nor DocRED. Save a table as a list of objects, or as JSON Lines (.jsonl)."
+            f"{path} is neither COCO nor DocRED. Save a table as a list of objects, or as .jsonl."
         )
     if content and isinstance(content[0], dict) and "vertexSet" in content[0]:
         return table_from_docred(path, content)
@@ -77,21 +75,16 @@ def read_parquet(path: Path) -> Source:
     """Read a Parquet file."""
     import pyarrow.parquet as pq
 
-    with parsing(path, "Parquet"):
-        about = pq.read_metadata(path)
-    parts = [
-        about.row_group(i).column(j) for i in range(about.num_row_groups) for j in range(about.num_columns)
-    ]
-    check_limit(path, about.num_rows, "rows")
-    check_limit(path, sum(part.num_values for part in parts), "cells")
-    check_limit(path, sum(part.total_uncompressed_size for part in parts), "bytes")
     with parsing(path, "Parquet"), pq.ParquetFile(path) as file:
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        parts = [group.column(j) for group in groups for j in range(group.num_columns)]
+        check_limit(path, file.metadata.num_rows, "rows")
+        check_limit(path, sum(part.num_values for part in parts), "cells")
+        check_limit(path, sum(part.total_uncompressed_size for part in parts), "bytes")
         frame = file.read().to_pandas(ignore_metadata=True, types_mapper=_column_type)
-        described = (
-            json.loads((about.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
-        )
+        about = json.loads((file.metadata.metadata or {}).get(b"huggingface", "{}"))
     source = from_frame(path, frame)
-    for name, feature in described.items():
+    for name, feature in about.get("info", {}).get("features", {}).items():
         while isinstance(feature, list) or isinstance(feature.get("feature"), list | dict):
             feature = feature[0] if isinstance(feature, list) else feature["feature"]
         if feature.get("_type") == "ClassLabel":
