@@ -32,6 +32,7 @@ def _read(
     file: Path, reading: Mapping[str, Any], setting: str, corrections: Sequence[Path], out: Path
 ) -> Review:
     data = read_dataset(file, **reading)
+    check_limit(file, len(data), "rows to learn from")
     check_limit(file, data.Y.size, "entries to learn from (rows x labels)")
     check_limit(file, data.X.shape[1] * data.Y.shape[1], "weights to learn (features x labels)")
     review = Review(data, setting)

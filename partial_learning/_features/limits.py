@@ -25,11 +25,13 @@ LIMITS = {
 LIMITS_PER_GB = {
     "bytes": 200_000_000,
     "bytes of text": 80_000_000,
+    "characters of JSON": 40_000_000,
     "lines": 2_000_000,
     "rows": 400_000,
     "cells": 25_000_000,
     "entries (rows x labels)": 50_000_000,
     "annotators' answers (rows x labels)": 25_000_000,
+    "rows to learn from": 250_000,
     "entries to learn from (rows x labels)": 15_000_000,
     "weights to learn (features x labels)": 20_000_000,
 }
@@ -42,7 +44,7 @@ class Refusal(ValueError):
 def check_limit(path: Where, count: int, unit: str) -> None:
     """Refuse a file that holds more of something than the limits allow."""
     if count > (limit := LIMITS.get(unit) or int(LIMITS_PER_GB[unit] * memory_gb())):
-        memory = "" if unit in LIMITS else f" with {memory_gb():.1f} GB of memory"
+        memory = "" if unit in LIMITS else f" with {memory_gb():.1f} GB of memory to use"
         raise Refusal(
             f"{path} is too large: it holds at least {count:,} {unit}, and the limit is {limit:,}{memory}. "
             "Use a part of it."

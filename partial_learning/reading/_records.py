@@ -50,6 +50,7 @@ def _decode(path: Path, text: str, line: int = 1) -> Any:
 
 def read_json(path: Path, text: str) -> Source:
     """Read JSON Lines, a list of records, COCO or DocRED."""
+    check_limit(path, len(text), "characters of JSON")
     is_lines = ending(path) != ".json" or re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text)
     if is_lines and not re.match(r"\s*\[", text):
         records = {at: _decode(path, line, at) for at, line in _lines(path, text).items()}
