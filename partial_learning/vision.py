@@ -9,9 +9,10 @@ __all__ = ['Pictures', 'extract_features', 'BackboneClassifier', 'CNN13']
 import hashlib
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -36,19 +37,30 @@ Picture = str | os.PathLike[str] | bytes | NDArray[np.uint8]
 _DEPTHS = (8, 10, 12, 14, 16)  # how many of a 16-bit file's bits a camera or a scanner may fill
 
 
-def _decode(picture: Picture, size: int, bits: int | None) -> NDArray[np.uint8]:
+def _open(picture: Any) -> Any:
+    return require("PIL.Image", "vision").open(io.BytesIO(picture) if isinstance(picture, bytes) else picture)
+
+
+def _depth(picture: Picture) -> int:
+    """The bits that a 16-bit file uses, or 0 for any other picture."""
+    with suppress(Exception), _open(picture) as image:  # a damaged file is reported when it is decoded
+        if image.mode[0] == "I" and (values := np.asarray(image)).any():
+            is_widened = not (values % 257).any()  # from 8 bits to the whole range
+            return 16 if is_widened else next(depth for depth in _DEPTHS if values.max() < 2**depth)
+    return 0
+
+
+def _decode(picture: Picture, size: int, bits: Callable[[], int | None]) -> NDArray[np.uint8]:
     """One picture as (size, size, 3) bytes: upright, in colour, and on white where it was transparent."""
     Image, ImageOps = require("PIL.Image", "vision"), require("PIL.ImageOps", "vision")
     if isinstance(picture, np.ndarray):
         image = Image.fromarray(picture)
     else:
-        with Image.open(io.BytesIO(picture) if isinstance(picture, bytes) else picture) as stored:
+        with _open(picture) as stored:
             stored.draft("RGB", (size, size))  # a large JPEG decodes much faster at a reduced scale
             image = ImageOps.exif_transpose(stored)
     if image.mode[0] == "I" and 0 <= (values := np.asarray(image)).min() <= values.max() < 2**16:
-        is_widened = not (values % 257).any()  # from 8 bits to the whole range
-        depth = bits or (16 if is_widened else next(depth for depth in _DEPTHS if values.max() < 2**depth))
-        image = Image.fromarray(np.minimum(values >> (depth - 8), 255).astype(np.uint8))
+        image = Image.fromarray(np.minimum(values >> ((bits() or 16) - 8), 255).astype(np.uint8))
     if image.mode in ("I", "F"):
         raise ValueError("its pixels are 32-bit numbers with no fixed range")
     if image.has_transparency_data:
@@ -69,8 +81,7 @@ class Pictures(Dataset[Tensor]):
         files: Iterable[Picture],  # paths, the bytes of image files, or (height, width, 3) arrays of uint8
         size: int = 224,  # the side of the square, in pixels
         *,
-        bits: int
-        | None = None,  # how many bits 16-bit files use; None takes the fewest that hold each picture
+        bits: int | None = None,  # how many bits 16-bit files use; None takes `used_bits`
     ) -> None:
         if isinstance(files, str | bytes | os.PathLike):
             raise TypeError(
@@ -95,13 +106,20 @@ class Pictures(Dataset[Tensor]):
                     f"An array in files must be (height, width, 3) of uint8; got {file.shape} of {file.dtype}."
                 )
 
+    @cached_property
+    def used_bits(self) -> int | None:
+        """The fewest bits that hold all the 16-bit files, or None if there is none."""
+        return (
+            max((_depth(file) for file in self.files if not isinstance(file, np.ndarray)), default=0) or None
+        )
+
     def __len__(self) -> int:
         return len(self.files)
 
     def __getitem__(self, index: int) -> Tensor:
         file = self.files[index]
         try:
-            pixels = _decode(file, self.size, self.bits)
+            pixels = _decode(file, self.size, lambda: self.bits or self.used_bits)
         except ImportError:
             raise
         except Exception as error:  # each image format fails in its own way

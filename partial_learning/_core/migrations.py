@@ -111,6 +111,7 @@ def upgrade_fitted(stored: dict[str, Any]) -> dict[str, Any]:
 # %% ../../nbs/library/core/migrations.ipynb #e18fb38b
 def upgrade_preprocessing(settings: Mapping[str, Any]) -> _Json:
     """The settings of a preprocessing of format 1, as they are written today."""
-    columns = [plan | {"bits": 16} if plan["kind"] == "picture" else plan for plan in settings["columns"]]
+    added: _Json = {"picture": {"bits": 16}, "text": {"signs": False}}
+    columns = [plan | added.get(plan["kind"], {}) for plan in settings["columns"]]
     encoding = "cp1252" if "The text was read as Windows-1252." in settings["notes"] else None
     return {"decimal": None, **settings, "columns": columns, "encoding": encoding}

@@ -78,7 +78,9 @@ def _as_numbers(source: Source, name: str, sample: list[str], is_unique: bool) -
             return "identifier", "a different whole number in every row"
     if parsed.share >= (0.6 if len(sample) > 2 else 0.95):
         return "number", "its values are numbers"
-    with_unit = np.mean([bool(re.fullmatch(r"[-+]?[\d.,]+ ?[^\d\s]{1,4}", value)) for value in sample])
+    with_unit = np.mean(
+        [bool(re.fullmatch(r"[-+]?[\d.,]*\d ?[^\d\s.][^\d\s]{0,3}", value)) for value in sample]
+    )
     return (
         ("number", "") if len(sample) > 30 and with_unit > 0.9 and len({v[-1] for v in sample}) < 4 else None
     )

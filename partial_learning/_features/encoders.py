@@ -38,6 +38,11 @@ def words(text: str) -> list[str]:
     return found
 
 
+def _words_with_signs(text: str) -> list[str]:
+    """`c++` and `c#` are not `c`."""
+    return words(re.sub(r"(?<=[^\W\d])(\+\+|#)(?![\w+#])", lambda sign: f"_{len(sign[0])}", text))
+
+
 def _category(value: str) -> list[str]:
     name = re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(value))  # a column with blanks is often saved as floats
     return [name] if (name := name.removesuffix(".")) else []
@@ -51,6 +56,13 @@ _MANY_TEXTS = 1000  # among this many, a word that only one has is left out
 _CYCLES = {365.2425: "season", 7: "weekday", 1: "hour"}  # by their length in days
 
 
+def _pictures(source: Source, name: str, bits: int | None) -> Any:
+    from partial_learning.vision import Pictures
+
+    column = source.columns[name]  # a list holds the files' bytes
+    return Pictures(column if isinstance(column, list) else find_pictures(source, name), bits=bits)
+
+
 def learn(source: Source, name: str, kind: str) -> Plan:
     """What must be known to encode a column of this kind."""
     if kind in ("category", "text"):
@@ -60,8 +72,10 @@ def learn(source: Source, name: str, kind: str) -> Plan:
                 counter = CountVectorizer(analyzer=_category, max_features=_MAX_CATEGORIES).fit(texts)
                 return {"values": sorted(counter.vocabulary_)}
             fewest = 2 if len(texts) >= _MANY_TEXTS else 1
-            tf_idf = TfidfVectorizer(analyzer=words, min_df=fewest, max_features=_MAX_WORDS, binary=True)
-            return {"words": sorted(tf_idf.fit(texts).vocabulary_), "rarity": tf_idf.idf_}
+            tf_idf = TfidfVectorizer(
+                analyzer=_words_with_signs, min_df=fewest, max_features=_MAX_WORDS, binary=True
+            )
+            return {"words": sorted(tf_idf.fit(texts).vocabulary_), "rarity": tf_idf.idf_, "signs": True}
         return {"values": []} if kind == "category" else {"words": [], "rarity": np.zeros(0)}
     if kind == "date":
         parsed, day_first = read_dates(source, name)
@@ -80,7 +94,9 @@ def learn(source: Source, name: str, kind: str) -> Plan:
     if kind == "vector":
         vectors = map(as_vector, source.values(name)[0])
         return {"length": next((len(v) for v in vectors if v is not None and len(v)), 1)}
-    return {"backbone": _BACKBONE, "bits": None} if kind == "picture" else {}
+    return (
+        {"backbone": _BACKBONE, "bits": _pictures(source, name, None).used_bits} if kind == "picture" else {}
+    )
 
 # %% ../../nbs/library/features/encoders.ipynb #bc8e23eb
 def _terms(source: Source, name: str, plan: Plan, is_new: bool) -> Any:
@@ -88,7 +104,8 @@ def _terms(source: Source, name: str, plan: Plan, is_new: bool) -> Any:
     if not (plan.get("words") or plan.get("values")):
         return np.zeros((len(codes), 0))
     if plan["kind"] == "text":
-        tf_idf = TfidfVectorizer(analyzer=words, vocabulary=plan["words"], sublinear_tf=True)
+        analyzer = _words_with_signs if plan["signs"] else words
+        tf_idf = TfidfVectorizer(analyzer=analyzer, vocabulary=plan["words"], sublinear_tf=True)
         tf_idf.idf_ = plan["rarity"]
         X = sparse.csr_array(tf_idf.transform(values), dtype=np.float32)[codes]
         if is_new and (empty := int((np.diff(X.indptr) == 0).sum())):
@@ -127,9 +144,7 @@ def encode(source: Source, name: str, plan: Plan, is_new: bool) -> Any:
     if kind == "picture":
         from partial_learning import vision
 
-        column = source.columns[name]  # a list holds the files' bytes
-        files = column if isinstance(column, list) else find_pictures(source, name)
-        return vision.extract_features(vision.Pictures(files, bits=plan["bits"]), plan["backbone"])
+        return vision.extract_features(_pictures(source, name, plan["bits"]), plan["backbone"])
     if kind == "yes/no":
         flags = require_all(source, name, read_flags(source.cells(name)), "yes or no", is_new)
         return np.nan_to_num(flags, nan=plan["blank"])[:, None]

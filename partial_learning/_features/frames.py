@@ -30,7 +30,7 @@ def _columns(path: Where, frame: pd.DataFrame, within: tuple[str, ...] = ()) -> 
         parts = (*within, as_text(key).strip() or f"unnamed {place}")
         name = ".".join(parts)
         with suppress(pa.ArrowException, TypeError):
-            if column.dtype != object:
+            if column.dtype != object and not column.dtype.name.startswith("timedelta"):
                 yield name, as_cells(pa.array(column, from_pandas=True))
                 continue
         values = [value if isinstance(value, (bytes, *NESTED)) else as_text(value) for value in column]

@@ -9,7 +9,7 @@ __all__ = ['picture_endings', 'walk_files', 'find_pictures', 'picture_column']
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -61,17 +61,27 @@ def _keys(parts: Sequence[str]) -> list[str]:
 class _Index:
     """The pictures that the cells of a table can name."""
 
-    def __init__(self, source: Source, names: Iterable[str]) -> None:
+    def __init__(self, source: Source, names: Collection[str]) -> None:
         self.source, self.home = source, Path(source.path).absolute().parent
         is_aside = self.home.name.lower() in ("annotations", "labels", "metadata")
         self.folder = (source.pictures or (self.home.parent if is_aside else self.home)).absolute()
         unsure = {name.rpartition("/")[2] for name in names}  # a file without an ending is opened if named
         self.files: dict[str, list[Path]] = defaultdict(list)
-        for file in walk_files(self.folder, _MAX_DEPTH if source.pictures else _NEARBY_DEPTH):
+        named = {self.home / folder for name in names if (folder := name.rpartition("/")[0].lstrip("/"))}
+        deeper = (
+            file
+            for folder in named
+            if ".." not in folder.parts and os.path.isdir(folder)
+            for file in walk_files(folder, 0)
+        )
+        for file in sorted(
+            {*walk_files(self.folder, _MAX_DEPTH if source.pictures else _NEARBY_DEPTH), *deeper}
+        ):
             is_named = not file.suffix and file.name in unsure
             if file.suffix.lower() in picture_endings() or (is_named and _is_picture(file)):
                 keys = _keys(file.relative_to(self.folder).parts)
-                for key in {*keys, *(key.removesuffix(file.suffix.lower()) for key in keys)}:
+                stems = [key.removesuffix(file.suffix.lower()) for key in keys]
+                for key in {*keys, *stems, re.sub(r"^0+(?=\d+$)", "", stems[-1])}:  # pandas reads 007 as 7
                     self.files[key].append(file)
 
     def find(self, name: str) -> list[Path]:

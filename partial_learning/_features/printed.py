@@ -34,6 +34,8 @@ def as_text(value: Any) -> str:
         return " ".join(map(as_text, value))
     if isinstance(value, dict | bytes) or pd.isna(value) is True:
         return ""
+    if isinstance(value, pd.Timedelta):
+        value = value.total_seconds()
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return str(value).removesuffix(".0")

@@ -62,7 +62,7 @@ def table_from_coco(path: Path, content: dict[str, Any]) -> Source:
     source = Source(path, np.arange(len(ids)) + 1, kinds={"image id": ("identifier", "the file says so")})
     source.columns = {
         "image id": as_cells(list(map(str, ids))),
-        "file_name": as_cells(parsed["files"][order]),
+        "file_name": as_cells(parsed["files"][order].tolist()),
     }
     folder = path.absolute().parent
     source.pictures = folder.parent if folder.name == "annotations" else folder

@@ -6,11 +6,13 @@
 __all__ = ['WERE_MERGED', 'find_items', 'combine', 'one_row_each', 'distinct_rows', 'without_skipped']
 
 # %% ../../nbs/library/reading/items.ipynb #e50d1950
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from .._core.annotations import NO, UNKNOWN, Annotations
@@ -24,7 +26,7 @@ from ._roles import ASKED
 
 # %% ../../nbs/library/reading/items.ipynb #fa242b3c
 _CONTENT = ("text", "picture", "vector")  # which different items seldom share
-_MERGED = 0.05  # the share of items that must have several rows, where no identifier says so
+_RARE = 0.05  # a share of the rows or items that chance can explain
 
 
 def _numbered(first: Codes, *others: Codes) -> Codes:
@@ -49,28 +51,42 @@ def _of_kind(kinds: Mapping[str, Kind], *wanted: str) -> list[str]:
     return [name for name, (kind, _) in kinds.items() if kind in wanted]
 
 
+def _own_keys(source: Source, kinds: Mapping[str, Kind]) -> list[str]:
+    """The identifiers that differ in every row, but for a count of the rows that has no name."""
+    ids = [name for name in _of_kind(kinds, "identifier") if not name.startswith("unnamed")]
+    return [name for name in ids if len(source.values(name)[0]) == len(source.rows)]
+
+
 def _by_identifier(source: Source, key: list[str], tag: Codes, kinds: Mapping[str, Kind]) -> Codes | None:
-    n, features = len(tag), _of_kind(kinds, "number", *ENCODED)
+    n, features = len(tag), [name for name in _of_kind(kinds, "number", *ENCODED) if name not in key]
     is_blank = np.all([np.array(source.cells(name).to_pylist()) == "" for name in key], axis=0)
-    beside = (cell for name in features for cell in source.cells(name).filter(is_blank).to_pylist())
-    if is_blank.any() and not is_blank[0] and not any(beside):
+    beside = (cell for name in features for cell in source.cells(name).filter(pa.array(is_blank)).to_pylist())
+    if features and is_blank.any() and not is_blank[0] and not any(beside):
         return np.asarray(np.cumsum(~is_blank) - 1)  # merged cells: such rows go on with the item above
-    item = _grouped(source, key, np.zeros(n, int))
+    item, who = _grouped(source, key, np.zeros(n, int)), _of_kind(kinds, "annotator")
     if item.max() == n - 1:
         return None
     differing = [name for name in features if _grouped(source, [name], item).max() > item.max()]
     content = set(_of_kind(kinds, *_CONTENT)) or set(features).difference(_of_kind(kinds, "date"))
     if content.intersection(differing) or len(differing) == len(features):
         return None
-    if kinds[key[0]][1] == ASKED or _of_kind(kinds, "annotator"):
+    repeated = n - 1 - _numbered(_grouped(source, who, item), tag).max()
+    if kinds[key[0]][1] == ASKED or (who and (not differing or repeated < _RARE * n)):
         return item
-    if _numbered(item, tag).max() <= (n - 1 + item.max()) / 2:  # the further rows mostly repeat a tag
+    if 2 * repeated >= n - 1 - item.max():  # the further rows add little
         return None
-    amounts = set(differing) & set(_of_kind(kinds, "number"))
-    if not any(read_flags(source.cells(name)).wrong.any() for name in amounts):
+    numbers = [name for name in differing if kinds[name][0] == "number"]
+    has_amounts = any(read_flags(source.cells(name)).wrong.any() for name in numbers)
+    if not (has_amounts or (differing and _own_keys(source, kinds))):
         return item
     source.notes.append(f"If rows with the same {key[0]!r} are one item, name it in {option('id')}.")
     return None
+
+
+def _is_code(source: Source, name: str) -> bool:
+    """Whether a category may be an identifier that repeats, such as T-1042."""
+    values = source.values(name)[0]
+    return len(values) > _RARE * len(source.rows) + 20 and all(re.search(r"\d|^$", str(v)) for v in values)
 
 
 def find_items(source: Source, labels: Labels, kinds: Mapping[str, Kind]) -> Codes:
@@ -84,17 +100,18 @@ def find_items(source: Source, labels: Labels, kinds: Mapping[str, Kind]) -> Cod
         return np.arange(n)
     ids, tag = _of_kind(kinds, "identifier"), same if labels.tag is None else labels.tag
     asked = [name for name in ids if kinds[name][1] == ASKED]
-    for key in [asked] if asked else [[name] for name in ids]:
+    codes = [name for name in _of_kind(kinds, "category") if _is_code(source, name)]
+    for key in [asked] if asked else [[name] for name in ids + codes]:
         if (item := _by_identifier(source, key, tag, kinds)) is not None:
             return item
     item = _grouped(source, _of_kind(kinds, "number", *ENCODED), same)
     opinions = _numbered(_grouped(source, who, item), tag)
     added = np.bincount(item[_firsts(opinions)]) - 1  # by each item's further rows
-    repeated, fewest = n - 1 - opinions.max(), max(1, _MERGED * len(added))
+    repeated, fewest = n - 1 - opinions.max(), max(1, _RARE * len(added))
     is_common = added.sum() > repeated and np.count_nonzero(added) > fewest
     if asked or not is_common or not (_of_kind(kinds, *_CONTENT) or (np.diff(item) >= 0).all()):
         return np.arange(n)
-    if not who and (own := [name for name in ids if not name.startswith("unnamed")]):
+    if own := _own_keys(source, kinds):
         source.notes.append(
             f"If rows with the same features are one item, name {some(own)} in {option('ignore')}."
         )

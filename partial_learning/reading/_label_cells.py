@@ -52,7 +52,7 @@ def _from_record(record: dict[Any, Any], is_listed: bool) -> Iterator[tuple[str,
     if naming and answering and not texts:  # a list for each field, as Hugging Face keeps records
         for name, score in zip(fields[naming], fields[answering[0]], strict=False):
             yield from _from_record({"name": name, "score": score}, True)
-    elif naming is None or not texts or len(answers) == len(fields) > 1:
+    elif naming is None or not texts or (len(answers) == len(fields) > 1 and not is_listed):
         for key, field in fields.items():
             is_heading = key not in texts or (isinstance(field, str) and key not in answers and not is_listed)
             yield from _from_value(field) if is_heading else [(key, texts[key])]
@@ -112,6 +112,18 @@ def _placeholders(said: list[Said], listed: set[str]) -> set[str]:
     return {name for name in found if name not in company or fold(name) not in ("na", "nat", "none", "null")}
 
 
+_DECORATED = re.compile(r"\d+[.)] (.+)|(.+?)\s*[:=(]\s*([01]\.\d+)\)?")  # with its rank, or with its score
+
+
+def _undecorated(said: list[Said]) -> list[Said]:
+    """The bare names, if every name has a rank or a score and these vary."""
+    found = {name: _DECORATED.fullmatch(name) for name in set().union(*said)}
+    bare = {name: {"name": m[1] or m[2], "score": m[3]} for name, m in found.items() if m}
+    if len(bare) < len(found) or len({record["name"] for record in bare.values()}) == len(bare):
+        return said
+    return [dict(_from_value([bare[name] for name in cell])) for cell in said]
+
+
 def _structured(source: Source, name: str, values: list[Any], separator: str | None) -> list[Any]:
     """The values with printed lists read back. Some spellings are known only by the whole column."""
     texts = [value for value in values if isinstance(value, str) and value]
@@ -145,6 +157,7 @@ def read_cells(source: Source, name: str, separator: str | None = None) -> tuple
     texts = [c if isinstance(c, str) and c not in listed and fold(c) not in MISSING else "" for c in cells]
     separator = separator or source.separators.get(name) or find_separator(source, name, texts, codes)
     said = [dict.fromkeys(split(t, separator), "1") if t else s for t, s in zip(texts, said, strict=True)]
+    said = _undecorated(said)
     if blanks := _placeholders(said, listed):
         source.notes.append(f"In {name!r}, {some(sorted(blanks))} was read as no label.")
     if all(re.fullmatch(r"\d+(\.0)?", key) for found in said for key in found if key not in blanks):

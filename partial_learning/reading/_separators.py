@@ -63,6 +63,8 @@ def find_separator(source: Source, name: str, values: Sequence[str], codes: Code
             continue  # one such name, as "TCP/IP" or "Sales & Marketing"
         if is_known and len(known) > 1 and mark not in _ALSO_IN_NAMES:
             used[mark] = known[0]
+        elif is_known and used and mark == " and ":  # as in "cat, dog and emu"
+            raise ask(known[0], f"holds 'and', and the column also uses {next(iter(used))!r}")
         elif is_known or (is_varied and (known or mark not in _ALSO_IN_NAMES[1:])):
             doubts.append((known or cut)[0])
     if len(used) > 1:

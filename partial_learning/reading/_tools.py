@@ -85,6 +85,14 @@ def _flatten_tasks(source: Source, holder: str) -> Source:
 
 
 def _label_studio(source: Source) -> Source:
+    for name in [name for name in source.columns if name.endswith(".choices")]:
+        control = name.removesuffix(".choices")
+        if not isinstance(source.columns.get(control), list):  # `json_normalize` has taken the records apart
+            singles = _raw(source, control) if control in source.columns else [""] * len(source.rows)
+            pairs = zip(source.parsed(name), singles, strict=True)
+            source.columns[control] = [
+                {"choices": several} if _listed(several) else one for several, one in pairs
+            ]
     _set_aside(source, ["annotator", "created_at", "updated_at", "lead_time", "agreement", "history"])
     source.label_columns = source.label_columns or [
         name for name in source.columns if "." not in name and any(map(_holds_labels, source.parsed(name)))

@@ -44,6 +44,8 @@ NAME_SPELLINGS = {
     "checked": lambda tags: [{"key": name, "checked": name in tags} for name in NAMES],
     "parallel": lambda tags: {"name": NAMES, "value": [int(name in tags) for name in NAMES]},
     "terms": lambda tags: [{"term": tag, "scheme": "https://example.org", "label": None} for tag in tags],
+    "ranked": lambda tags: "\n".join(f"{rank}. {tag}" for rank, tag in enumerate(tags, 1)),
+    "with scores": lambda tags: "; ".join(f"{tag}:0.{5 + len(tags)}" for tag in tags),
     "hashtags": lambda tags: " ".join(f"#{tag}" for tag in tags),
     "null": lambda tags: tags or [None],
     "nan": lambda tags: str(tags or [np.nan]),
@@ -113,8 +115,9 @@ def test_a_vector_that_numpy_shortened_is_refused(write):
         read_dataset(path)
 
 
-def test_lists_of_numbers_name_labels(read):
-    data = read(table(tags=[np.flatnonzero(row).tolist() for row in Y]))
+@pytest.mark.parametrize("spell", [int, lambda j: {"label": int(j), "user": 1}], ids=["bare", "records"])
+def test_lists_of_numbers_name_labels(read, spell):
+    data = read(table(tags=[list(map(spell, np.flatnonzero(row))) for row in Y]))
     assert data.label_names == ["0", "1", "2"] and np.array_equal(data.Y, Y)
 
 
@@ -160,6 +163,7 @@ def test_na_is_a_name_only_in_company(read):
         ([[{"label": "lift", "score": 0.02}]] * 8, "'0.02' is neither"),
         ([[["lift", 0], ["heating", 2]]] * 8, "'2' is neither"),
         ([[{"id": 4, "made": "today"}]] * 8, "is neither"),
+        ([" and ".join(filter(None, [", ".join(row[:-1]), *row[-1:]])) for row in TAGS], "holds 'and'"),
         ([[0.9, 0.2], [0.4, 0.1]] * 4, "'0.9' is neither"),
         ([[0, 0, 2], [0, 1, 1]] * 4, "'2' is neither"),
         ([[0, 0, 1]] * 7 + [[1, 1]], "not as long as the other lists"),

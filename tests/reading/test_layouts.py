@@ -129,8 +129,24 @@ def test_what_differs_within_an_item_is_no_feature():
         },
         {"ticket_id": range(16), "text": TEXTS * 2},
         {"customer_id": IDS * 2, "company": TEXTS * 2, "amount": np.linspace(1, 9, 16)},
+        {
+            "review_id": range(16),
+            "product_id": IDS * 2,
+            "product": TEXTS * 2,
+            "town": np.repeat(["Rome", "Oslo"], 8),
+        },
+        {"id": range(16), "text": TEXTS * 2, "annotator": np.repeat(["a", "b"], 8)},
     ],
-    ids=["a customer", "few features", "other texts", "two thanks", "recurring subjects", "orders"],
+    ids=[
+        "a customer",
+        "few features",
+        "other texts",
+        "two thanks",
+        "recurring subjects",
+        "orders",
+        "reviews",
+        "signed copies",
+    ],
 )
 def test_different_items_are_not_merged(columns):
     frame = pd.DataFrame(columns)
@@ -185,3 +201,23 @@ def test_a_survey_has_a_header(write, more):
         f"What did you think of it,tags\n{more}{table(tags=JOINED).to_csv(header=False, index=False)}"
     )
     assert tags(read_dataset(path)) == TAGS
+
+
+def test_a_repeated_code_tells_the_item():
+    whole = pd.DataFrame(
+        {"patient": [f"P{i:04}" for i in range(80)], "size": np.arange(80) % 7, "tags": TAGS * 10}
+    )
+    long = whole.explode("tags").sort_values("tags", kind="stable").reset_index(drop=True)
+    data = read_dataset(long)
+    assert tags(data.take(np.argsort(data.rows["patient"].to_numpy()))) == TAGS * 10 and features(data) == [
+        "size"
+    ]
+
+
+def test_durations_and_signs_are_features():
+    frame = pd.DataFrame(
+        {"took": pd.to_timedelta([1, 2, 4], "min"), "uses": [["c"], ["c++"], ["c#"]], "y": 1}
+    )
+    data = read_dataset(frame, "y")
+    assert np.array_equal(data.X.toarray()[:, 1:].T @ data.X.toarray()[:, 1:], np.eye(3))
+    assert (data.preprocessing.read(frame.to_dict("records")).X != data.X).nnz == 0

@@ -133,6 +133,7 @@ def test_an_archive_beyond_the_limits_leaves_nothing(tmp_path, monkeypatch, form
         ("door{}.jfif", "door{}.jfif"),
         ("door{}.ppm", "door{}.ppm"),
         ("door{}", "door{}"),
+        ("{}", "000{}.png"),
     ],
 )
 @pytest.mark.parametrize("given", ["folder", "table", "from within", "frame"])
@@ -189,6 +190,10 @@ def test_16_bit_files_are_scaled_by_the_bits_that_they_use(write, tmp_path, bits
     Image.fromarray(np.full((4, 4), 200 << (bits - 8), np.uint16)).save(tmp_path / "scan.png")
     data = read_dataset(path := write("file,tags\nscan.png,cat\n"))
     assert data.X.tolist() == [[200] * 3]
+    Image.fromarray(np.full((4, 4), 20 << (bits - 8), np.uint16)).save(tmp_path / "dark.png")
+    assert data.preprocessing.read(write("file\ndark.png\n", "new.csv")).X.tolist() == [[20] * 3]
+    both = read_dataset(write("file,tags\nscan.png,cat\ndark.png,dog\n", "both.csv"))
+    assert both.X[:, 0].tolist() == [200, 20]
     settings, arrays = data.preprocessing.state()
     del settings["columns"][0]["bits"], settings["encoding"]
     stored = Preprocessing.from_state(settings | {"format": 1}, arrays)
@@ -202,3 +207,9 @@ def test_two_columns_of_numbers_that_fit_the_pictures(tmp_path):
     (tmp_path / "set/labels.csv").write_text("row_id,shot,tags\n5,6,cat\n6,5,dog\n")
     with pytest.raises(ValueError, match="'row_id', 'shot'.*could each name the pictures"):
         read_dataset(tmp_path / "set")
+
+
+def test_a_deep_path_needs_no_ending(write, tmp_path):
+    paint(tmp_path / "data/images/train", [5, 6])
+    path = write("file,tags\ndata/images/train/6,cat\ndata/images/train/5,dog\n")
+    assert read_dataset(path).X[:, 0].tolist() == [6, 5]

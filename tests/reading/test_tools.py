@@ -54,7 +54,7 @@ def flat(task, given):
     }
 
 
-@pytest.mark.parametrize("form", ["json", "frame", "json-min", "csv"])
+@pytest.mark.parametrize("form", ["json", "frame", "json-min", "normalized", "csv"])
 @pytest.mark.parametrize("labels", [None, "topic"])
 def test_label_studio(write, form, labels):
     rows = [
@@ -65,6 +65,7 @@ def test_label_studio(write, form, labels):
         "json": write(json.dumps(TASKS), "a.json"),
         "frame": pd.DataFrame(TASKS),
         "json-min": write(json.dumps(rows), "min.json"),
+        "normalized": pd.json_normalize(rows),
         "csv": write(as_csv.astype({"annotator": "Int64"}).to_csv(index=False)),
     }[form]
     data = read_dataset(export, labels)
