@@ -107,9 +107,7 @@ class Entries:
         number = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", line["row"])
         if number and check and (i := self._by_excerpt.get(check[2])) is not None:
             is_part = self._is_merged and int(number[1]) not in self._numbers
-            if (
-                is_part or int(number[1]) == self._numbers[i]
-            ):  # which columns are identifiers may have changed
+            if is_part or int(number[1]) == self._numbers[i]:  # even with other identifiers
                 return i
         if not number or int(number[1]) not in self._numbers:
             raise ValueError(
@@ -150,7 +148,8 @@ class Entries:
             if (is_fragile and not spellings) or _normalised(name) == _normalised(text):
                 return listed
         numbers = {str(j): j for j in range(len(self.labels))}  # of classes that a Parquet file also names
-        if check and check[3] == _digest(text) and text in numbers and not any(map(str.isdigit, self.labels)):
+        are_named = not any(re.fullmatch(r"(label )?\d+", name) for name in self.labels)
+        if are_named and check and check[3] == _digest(text) and text in numbers:
             return numbers[text]
         if spellings:
             raise ValueError(

@@ -49,6 +49,8 @@ def _from_record(record: dict[Any, Any], is_listed: bool) -> Iterator[tuple[str,
     answers = {key: text for key, text in texts.items() if is_answer(text) or SCORE.fullmatch(text)}
     naming = next((key for name in _NAMING for key in fields if re.fullmatch(name, key.lower())), None)
     answering = [key for key in fields if _ANSWERING.fullmatch(key.lower()) and key != naming]
+    if all(isinstance(field, bool | np.bool_) for field in fields.values()):
+        naming = None  # a label may be called "code" or "name"
     if naming and answering and not texts:  # a list for each field, as Hugging Face keeps records
         for name, score in zip(fields[naming], fields[answering[0]], strict=False):
             yield from _from_record({"name": name, "score": score}, True)

@@ -55,8 +55,8 @@ def _annotations(annotations: Any) -> Iterator[dict[str, Any]]:
         for result in _listed(annotation.get("result")):
             control, value = result.get("from_name") or "labels", result.get("value")
             if _holds_labels(value):
-                choice = as_text(value.get("choices"))
-                value = {control: choice} if choice.lower() in ("yes", "no", "true", "false") else value
+                choice = as_text(value.get("choices")).lower()
+                value = {control: choice[0] in "yt"} if choice in ("yes", "no", "true", "false") else value
                 for name in {"annotations", control}:
                     line.setdefault(name, []).append(value)
         if not (annotation.get("was_cancelled") or annotation.get("skipped")):

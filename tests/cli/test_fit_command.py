@@ -2,6 +2,7 @@
 
 import csv
 import inspect
+import json
 import os
 import re
 import runpy
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from browser import chromium, watch
 
@@ -208,6 +211,18 @@ def test_a_list_in_format_1_is_still_read(capsys):
         == 0
     )
     assert "2 labels added, 0 removed, 1 left" in capsys.readouterr().out
+
+
+def test_a_stored_list_fits_classes_that_now_have_names():
+    table = pa.table({"text": ["a cat on a mat", "a dog in the fog", "a cat again"], "tags": [[0], [1], [0]]})
+    pq.write_table(table, "pets.parquet")
+    assert fit("--text", "text", file="pets.parquet", out="old") == 0
+    listed = pd.read_csv("old/suspects.csv").query("row == 2 and label == 0")
+    listed.assign(verdict="present").to_csv("list.csv", index=False)
+    about = {"info": {"features": {"tags": [{"_type": "ClassLabel", "names": ["cat", "dog"]}]}}}
+    pq.write_table(table.replace_schema_metadata({"huggingface": json.dumps(about)}), "pets.parquet")
+    assert fit("--text", "text", "--corrections", "list.csv", file="pets.parquet", out="new") == 0
+    assert pd.read_csv("new/verdicts.csv")[["row", "label"]].to_numpy().tolist() == [[2, "cat"]]
 
 
 def test_a_stored_list_fits_rows_that_are_now_merged(capsys):

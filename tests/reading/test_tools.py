@@ -205,3 +205,9 @@ def test_two_projects_may_use_the_same_numbers():
     ]
     data = read_dataset(tasks)
     assert tags(data) == TAGS and len(data.preprocessing.read(tasks).rows) == 8
+
+
+def test_a_label_may_have_the_name_of_a_field():
+    asked = [("CODE", "accept"), ("CODE", "reject"), ("name", "accept")]
+    data = read_dataset([question(i, answer, label=label) for i, (label, answer) in enumerate(asked)])
+    assert tags(data) == [["CODE"], [], ["name"]]
