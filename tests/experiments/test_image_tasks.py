@@ -230,7 +230,7 @@ def test_paper_scale_fine_tunes_on_all_of_coco_without_reading_ahead(data, monke
 
 def test_a_subset_extracts_only_its_own_features_and_serves_every_seed(coco_6k, monkeypatch):
     task, seen, decode = untrained(photo_task("coco", "quick"), train_size=8, test_size=4), [], vision._decode
-    monkeypatch.setattr(vision, "_decode", lambda file, size: seen.append(file) or decode(file, size))
+    monkeypatch.setattr(vision, "_decode", lambda file, *rest: seen.append(file) or decode(file, *rest))
     task.prepare()
     np.testing.assert_array_equal(task.load(0).X, task.load(1).X)
     assert len(seen) == 12
