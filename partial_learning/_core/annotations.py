@@ -24,18 +24,16 @@ class Annotations:
 
     row: NDArray[np.intp]  # (m,); the item of each annotation, as a position in `X`
     annotator: NDArray[np.intp]  # (m,); its author, as a position in `annotator_names`
-    marks: NDArray[np.int8]  # (m, q); 1 for yes, 0 for no, and -1 where the annotator did not say
+    observed: NDArray[np.int8]  # (m, q); 1 for yes, 0 for no, and -1 where the annotator did not say
     n_rows: int
     annotator_names: list[str]
 
     def __post_init__(self) -> None:
-        row, annotator, marks = map(np.asarray, (self.row, self.annotator, self.marks))
-        if marks.ndim != 2 or not row.shape == annotator.shape == (len(marks),):
-            raise ValueError(
-                "row, annotator and the matrix marks must each have a line for every annotation."
-            )
-        if not ((marks == YES) | (marks == NO) | (marks == UNKNOWN)).all():
-            raise ValueError("marks must hold only 1, 0 and -1.")
+        row, annotator, observed = map(np.asarray, (self.row, self.annotator, self.observed))
+        if observed.ndim != 2 or not row.shape == annotator.shape == (len(observed),):
+            raise ValueError("row, annotator and observed must each have a line for every annotation.")
+        if not ((observed == YES) | (observed == NO) | (observed == UNKNOWN)).all():
+            raise ValueError("observed must hold only 1, 0 and -1.")
         for name, places, size in (
             ("row", row, self.n_rows),
             ("annotator", annotator, len(self.annotator_names)),
@@ -43,9 +41,9 @@ class Annotations:
             if places.dtype.kind not in "iu" or ((places < 0) | (places >= size)).any():
                 raise ValueError(f"{name} must hold whole numbers from 0 to {size - 1}.")
             object.__setattr__(self, name, places.astype(np.intp))
-        if len(np.unique(self.row * len(self.annotator_names) + self.annotator)) < len(marks):
+        if len(np.unique(self.row * len(self.annotator_names) + self.annotator)) < len(observed):
             raise ValueError("An annotator has two annotations of one row. Merge them, or name one apart.")
-        object.__setattr__(self, "marks", marks.astype(np.int8, copy=False))
+        object.__setattr__(self, "observed", observed.astype(np.int8, copy=False))
 
     @classmethod
     def from_array(
@@ -69,7 +67,7 @@ class Annotations:
     @property
     def shape(self) -> tuple[int, int, int]:
         """The numbers of rows, annotators and labels."""
-        return self.n_rows, len(self.annotator_names), self.marks.shape[1]
+        return self.n_rows, len(self.annotator_names), self.observed.shape[1]
 
     def __len__(self) -> int:
         return self.n_rows
@@ -82,8 +80,8 @@ class Annotations:
     def __getitem__(self, rows: Any) -> Self:
         """The annotations of some rows, chosen by positions, a slice or a mask."""
         chosen = self._by_row()[np.atleast_1d(np.arange(self.n_rows)[rows])].tocoo()
-        row, annotator, marks = chosen.row, self.annotator[chosen.col], self.marks[chosen.col]
-        return replace(self, row=row, annotator=annotator, marks=marks, n_rows=chosen.shape[0])
+        row, annotator, observed = chosen.row, self.annotator[chosen.col], self.observed[chosen.col]
+        return replace(self, row=row, annotator=annotator, observed=observed, n_rows=chosen.shape[0])
 
     def _by_row(self) -> sparse.csr_array:
         """(n, m), with a 1 where an annotation is of a row."""
@@ -93,10 +91,10 @@ class Annotations:
     def to_array(self) -> NDArray[np.float32]:
         """(n, annotators, q), with NaN where an annotator did not say."""
         S = np.full(self.shape, np.nan, np.float32)
-        S[self.row, self.annotator] = np.where(self.marks == UNKNOWN, np.nan, self.marks)
+        S[self.row, self.annotator] = np.where(self.observed == UNKNOWN, np.nan, self.observed)
         return S
 
     def votes(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """For each row and label, (n, q), how many annotators said yes and how many said no."""
         by_row = self._by_row()
-        return by_row @ (self.marks == YES), by_row @ (self.marks == NO)
+        return by_row @ (self.observed == YES), by_row @ (self.observed == NO)

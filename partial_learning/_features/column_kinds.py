@@ -9,6 +9,7 @@ __all__ = ['Kind', 'KEYWORDS', 'ID_NAME', 'guess_kind']
 import re
 from collections import Counter
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -37,8 +38,7 @@ _KEY_NAME = re.compile(
 )
 
 
-def _as_lists(source: Source, name: str) -> Kind | None:
-    values = source.values(name)[0]
+def _as_lists(source: Source, name: str, values: list[Any]) -> Kind | None:
     sample = [
         v for v in values[:: max(1, len(values) // 50)] if not isinstance(v, str) or fold(v) not in MISSING
     ]
@@ -115,9 +115,12 @@ def guess_kind(source: Source, name: str) -> Kind:
         return source.kinds[name]
     if ID_NAME.fullmatch(name):
         return "identifier", "its name says so"
-    if found := _as_lists(source, name):
+    values, codes = source.values(name)
+    if found := _as_lists(source, name, values):
         return found
-    values, codes = distinct(cells := source.cells(name))
+    cells = source.cells(name)
+    if isinstance(source.columns[name], list):
+        values, codes = distinct(cells)
     present = np.array([len(value) > 7 or fold(value) not in MISSING for value in values])
     values, n_filled = list(compress(values, present)), present[codes].sum()
     if not (sample := values[:: max(1, len(values) // 1000)]):

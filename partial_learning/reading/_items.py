@@ -29,11 +29,9 @@ _CONTENT = ("text", "picture", "vector")  # which different items seldom share
 _RARE = 0.05  # a share of the rows or items that chance can explain
 
 
-def _numbered(first: Codes, *others: Codes) -> Codes:
+def _numbered(first: Codes, second: Codes) -> Codes:
     """One number for each combination, in the order of appearance."""
-    for more in others:
-        first = pd.factorize(first.astype(np.int64) * (int(more.max()) + 2) + more + 1)[0]
-    return first
+    return np.asarray(pd.factorize(first.astype(np.int64) * (int(second.max()) + 2) + second + 1)[0])
 
 
 def _firsts(group: Codes) -> Codes:
@@ -119,17 +117,17 @@ def find_items(source: Source, labels: Labels, kinds: Mapping[str, Kind]) -> Cod
     return item
 
 # %% ../../nbs/library/reading/items.ipynb #1c3c59ee
-def _by_group(marks: NDArray[np.int8], group: Codes) -> NDArray[np.int8]:
-    """The strongest mark in each group of rows: yes, then no, then unknown."""
+def _by_group(observed: NDArray[np.int8], group: Codes) -> NDArray[np.int8]:
+    """The strongest answer in each group of rows: yes, then no, then unknown."""
     order = np.argsort(group, kind="stable")
-    return np.maximum.reduceat(marks[order], np.flatnonzero(np.diff(group[order], prepend=-1)))
+    return np.maximum.reduceat(observed[order], np.flatnonzero(np.diff(group[order], prepend=-1)))
 
 
 def _gather(source: Source, item: Codes, labels: Labels, signed: list[str]) -> Annotations:
     names, who = distinct(source.cells(signed[0])) if signed else ([""], np.zeros(len(item), int))
-    pair, marks = _numbered(item, who), np.maximum(labels.marks, UNKNOWN)
+    pair, observed = _numbered(item, who), np.maximum(labels.observed, UNKNOWN)
     if source.is_partial or (labels.tag is not None and not source.item):
-        item, who, marks = item[_firsts(pair)], who[_firsts(pair)], _by_group(marks, pair)
+        item, who, observed = item[_firsts(pair)], who[_firsts(pair)], _by_group(observed, pair)
         pair = np.arange(len(item))
     turn = pd.Series(pair).groupby(pair).cumcount().to_numpy()
     annotator = _numbered(who, turn)
@@ -137,7 +135,7 @@ def _gather(source: Source, item: Codes, labels: Labels, signed: list[str]) -> A
         (names[who[at]] or "unnamed") + (f" ({turn[at] + 1})" if turn[at] else "")
         for at in _firsts(annotator)
     ]
-    return Annotations(item, annotator, marks, int(item.max()) + 1, names)
+    return Annotations(item, annotator, observed, int(item.max()) + 1, names)
 
 
 def combine(
@@ -145,13 +143,13 @@ def combine(
 ) -> tuple[NDArray[np.int8], NDArray[np.int8] | None, Annotations | None]:
     """The items' `Y`, `S` and `annotations`. The last two are None where they would add nothing."""
     signed = _of_kind(kinds, "annotator")
-    if not signed and item[-1] == len(item) - 1 and labels.marks.min() >= NO:
-        return labels.marks, None, None
-    check_limit(source.path, labels.marks.size, "annotators' answers (rows x labels)")
+    if not signed and item[-1] == len(item) - 1 and labels.observed.min() >= NO:
+        return labels.observed, None, None
+    check_limit(source.path, labels.observed.size, "annotators' answers (rows x labels)")
     annotations = _gather(source, item, labels, signed)
     yes, no = annotations.votes()
     Y = np.asarray((yes > 0) & (yes >= no), np.int8)
-    S = np.asarray((yes > 0) | ((no == 0) & (_by_group(labels.marks, item) != BLANK)), np.int8)
+    S = np.asarray((yes > 0) | ((no == 0) & (_by_group(labels.observed, item) != BLANK)), np.int8)
     if are_several := len(annotations.row) > len(Y):
         source.notes.append(
             f"{counted(annotations.shape[1], 'annotator')} gave {len(annotations.row):,} annotations. "

@@ -27,7 +27,7 @@ _NO_ANSWER = 2
 
 
 class Labels(NamedTuple):
-    marks: NDArray[np.int8]  # (n, q); YES, NO, UNKNOWN or BLANK
+    observed: NDArray[np.int8]  # (n, q); YES, NO, UNKNOWN or BLANK
     names: list[str]  # (q,)
     tag: Codes | None = None  # (n,); if no row names more than one label, that one's place, or -1
 
@@ -58,16 +58,16 @@ def _refusal(where: str, answers: Collection[str], advice: str = "") -> ValueErr
 
 
 def read_answers(source: Source, columns: Sequence[str], advice: str = "") -> NDArray[np.int8]:
-    """Columns of yes and no, as marks (n, columns)."""
+    """Columns of yes and no, as observed labels (n, columns)."""
     check_label_count(source.path, len(source.rows), len(columns))
     meanings = _meanings({value for name in columns for value in source.cells(name).unique().to_pylist()})
-    marks = np.empty((len(source.rows), len(columns)), np.int8)
+    observed = np.empty((len(source.rows), len(columns)), np.int8)
     for j, name in enumerate(columns):
         values, codes = distinct(source.cells(name))
-        marks[:, j] = np.array([meanings[value] for value in values], np.int8)[codes]
-        if (wrong := marks[:, j] == _NO_ANSWER).any():
+        observed[:, j] = np.array([meanings[value] for value in values], np.int8)[codes]
+        if (wrong := observed[:, j] == _NO_ANSWER).any():
             raise _refusal(source.at(name, wrong.argmax()), values, advice)
-    return marks
+    return observed
 
 # %% ../../nbs/library/reading/labels.ipynb #cc07131f
 _RATINGS = 0.2  # the share of rows that must repeat a name
@@ -104,7 +104,7 @@ def _from_names(source: Source, columns: Sequence[str], separator: str | None) -
     names, place = _merge_spellings(source, classes if counts.keys() <= set(classes) else ordered)
     meanings = _meanings({""}.union(*(said.values() for cells, _ in read.values() for said in cells)))
     unlisted = UNKNOWN if source.is_partial else meanings[""]
-    marks, sizes = np.full((len(source.rows), len(names)), BLANK, np.int8), np.zeros(len(source.rows), int)
+    observed, sizes = np.full((len(source.rows), len(names)), BLANK, np.int8), np.zeros(len(source.rows), int)
     for column, (cells, codes) in read.items():
         table = np.full((len(cells), len(names)), unlisted, np.int8)
         for at, said in enumerate(cells):
@@ -112,21 +112,21 @@ def _from_names(source: Source, columns: Sequence[str], separator: str | None) -
             if wrong := scores + [answer for answer in said.values() if meanings[answer] == _NO_ANSWER]:
                 raise _refusal(f"{source.at(column, (codes == at).argmax())}: {wrong[0]!r}", wrong)
             table[at, [place[name] for name in said]] = [meanings[answer] for answer in said.values()]
-        np.maximum(marks, table[codes], out=marks)
+        np.maximum(observed, table[codes], out=observed)
         sizes += np.array([bool(said) for said in cells] if len(read) > 1 else list(map(len, cells)))[codes]
-    n_given, n_filled = (marks == YES).sum(axis=1), sum(any(cells) for cells, _ in read.values())
+    n_given, n_filled = (observed == YES).sum(axis=1), sum(any(cells) for cells, _ in read.values())
     if len(names) == 1 < n_filled:  # the one name is a way of ticking
         ticks = [np.array(list(map(bool, cells)), np.int8)[codes] for cells, codes in read.values()]
         return Labels(np.column_stack(ticks), list(columns))
     are_repeated = len(names) <= _MAX_GRADES and (n_given < sizes).mean() > _RATINGS
     if n_filled > 1 and (are_repeated or len(names) < n_filled):
         read_answers(source, columns)  # which refuses ratings
-    if len(marks) >= _MANY_ROWS and n_given.min() == len(names) > 1 and len(read[columns[0]][0]) > 1:
+    if len(observed) >= _MANY_ROWS and n_given.min() == len(names) > 1 and len(read[columns[0]][0]) > 1:
         raise ValueError(
             f"{source.at(columns[0], 0)} lists every label, as all rows do. List only those that apply."
         )
     is_long = len(read) == 1 and sizes.max() == 1
-    return Labels(marks, names, np.where(sizes > 0, marks.argmax(axis=1), -1) if is_long else None)
+    return Labels(observed, names, np.where(sizes > 0, observed.argmax(axis=1), -1) if is_long else None)
 
 # %% ../../nbs/library/reading/labels.ipynb #c0bea18d
 def _is_yes_no(source: Source, name: str) -> bool:
@@ -142,7 +142,7 @@ def _is_yes_no(source: Source, name: str) -> bool:
 
 
 def read_labels(source: Source, columns: Sequence[str], separator: str | None = None) -> Labels:
-    """The marks of each row, and the names of the labels."""
+    """The observed labels of each row, and the names of the labels."""
     if separator == "":
         raise ValueError(f"{option('separator')} is the character between two names. Leave it out.")
     worded = [name for name in columns if separator or not _is_yes_no(source, name)]
@@ -151,15 +151,15 @@ def read_labels(source: Source, columns: Sequence[str], separator: str | None = 
     if worded and len(answers) < len(worded):
         return _from_names(source, columns, separator)
     if len(columns) == 2 and worded:
-        marks, names, tag = _from_names(source, worded, None)
+        observed, names, tag = _from_names(source, worded, None)
         if tag is not None and len(names) > 1 and not any(map(is_answer, names)):
             given = read_answers(source, answers)
-            return Labels(np.where(marks == YES, given, np.int8(BLANK if NO in given else NO)), names, tag)
+            return Labels(np.where(observed == YES, given, np.int8(BLANK if NO in given else NO)), names, tag)
     advice = f" If these are names, give {option('separator')}."
-    marks, (names, place) = read_answers(source, columns, advice), _merge_spellings(source, columns)
-    merged = np.full((len(names), len(marks)), BLANK, np.int8)
-    np.maximum.at(merged, [place[name] for name in columns], marks.T)
+    observed, (names, place) = read_answers(source, columns, advice), _merge_spellings(source, columns)
+    merged = np.full((len(names), len(observed)), BLANK, np.int8)
+    np.maximum.at(merged, [place[name] for name in columns], observed.T)
     is_blank = len(columns) == 1 and not any(source.cells(columns[0]).to_pylist())
     if is_blank or (YES not in merged and UNKNOWN in merged):
-        return Labels(marks[:, :0], [])
+        return Labels(observed[:, :0], [])
     return Labels(np.ascontiguousarray(merged.T), names)

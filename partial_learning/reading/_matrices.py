@@ -57,7 +57,7 @@ def _strings(values: Any) -> list[str]:
     return [str(np.squeeze(v.decode() if isinstance(v, bytes) else v)).strip() for v in np.ravel(values)]
 
 
-def _marks(source: Source, values: Any, by_column: bool) -> NDArray[np.int8]:
+def _observed(source: Source, values: Any, by_column: bool) -> NDArray[np.int8]:
     n = len(source.rows)
     if values.shape == (n, n):
         side = "column" if by_column else "row"
@@ -76,10 +76,10 @@ def _marks(source: Source, values: Any, by_column: bool) -> NDArray[np.int8]:
             f"{source.path}, row {entries.row[at] + 1}, label {names[entries.col[at]]!r}: "
             f"{given[at]:g} is neither 0 nor 1. Write 1 for yes, 0 for no, and -1 or NaN for unknown."
         )
-    marks = np.zeros(entries.shape, np.int8)
-    is_signed = np.count_nonzero(given) == marks.size
-    marks[entries.row, entries.col] = np.where(is_signed & (entries.data == -1), 0, given)
-    return marks
+    observed = np.zeros(entries.shape, np.int8)
+    is_signed = np.count_nonzero(given) == observed.size
+    observed[entries.row, entries.col] = np.where(is_signed & (entries.data == -1), 0, given)
+    return observed
 
 
 def _from_matrices(path: Path, content: dict[str, Any], matlab: bool, width: int | None) -> Source:
@@ -118,8 +118,8 @@ def _from_matrices(path: Path, content: dict[str, Any], matlab: bool, width: int
             source.kinds[key] = "ignored", "it is not among the features"
         else:
             notes.append(f"{key!r} was not used.")
-    source.Y = None if Y is None else _marks(source, Y, matlab)
-    source.S = None if S is None else np.maximum(_marks(source, S, matlab), 0)
+    source.Y = None if Y is None else _observed(source, Y, matlab)
+    source.S = None if S is None else np.maximum(_observed(source, S, matlab), 0)
     return source
 
 
@@ -192,8 +192,8 @@ def read_libsvm(path: Path, text: str) -> Source:
     source = Source(path, np.array(numbers), {}, X, numbered(first, width), omits_zeros=True, unit="line")
     source.label_help = "Or start each line with the numbers of its labels."
     if any(labels):
-        marks = (binariser := MultiLabelBinarizer(sparse_output=True)).fit_transform(labels)
-        check_label_count(path, *marks.shape)
-        source.Y = marks.astype(np.int8).toarray()
+        observed = (binariser := MultiLabelBinarizer(sparse_output=True)).fit_transform(labels)
+        check_label_count(path, *observed.shape)
+        source.Y = observed.astype(np.int8).toarray()
         source.label_names = [f"label {j}" for j in binariser.classes_]
     return source

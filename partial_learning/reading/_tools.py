@@ -19,6 +19,7 @@ from .._features.frames import from_frame, from_records
 from .._features.limits import parsing
 from .._features.printed import LISTS, as_text
 from .._features.table import Source
+from ._label_cells import LABEL_STUDIO_FIELDS
 
 # %% ../../nbs/library/reading/tools.ipynb #97be306d
 _BOOKKEEPING = "ignored", "the annotation tool's own"
@@ -38,12 +39,9 @@ def _set_aside(source: Source, names: Iterable[str]) -> None:
     source.kinds |= {name: _BOOKKEEPING for name in source.columns if f"{name}.".startswith(starts)}
 
 # %% ../../nbs/library/reading/tools.ipynb #aa6d532d
-_LABELS = re.compile(r"choices|taxonomy|\w*labels")  # the fields of a result that hold names
-
-
 def _holds_labels(value: Any) -> bool:
     records = [part for part in _listed(value) or [value] if isinstance(part, dict)]
-    return any(_LABELS.fullmatch(key) for record in records for key in record)
+    return any(re.fullmatch(LABEL_STUDIO_FIELDS, key) for record in records for key in record)
 
 
 def _annotations(annotations: Any) -> Iterator[dict[str, Any]]:

@@ -16,7 +16,7 @@ def test_rows_are_chosen_as_in_the_array(rows):
 
 
 def test_only_what_was_seen_is_stored():
-    assert len(Annotations.from_array(S).marks) == (~np.isnan(S).all(axis=2)).sum() < 30 * 5
+    assert len(Annotations.from_array(S).observed) == (~np.isnan(S).all(axis=2)).sum() < 30 * 5
 
 
 @pytest.mark.parametrize(

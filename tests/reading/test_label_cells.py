@@ -206,7 +206,7 @@ def test_unknown_entries_of_vectors_and_matrices(read, tmp_path):
     marks = np.array([[1, 0, -1], [0, 0, 1]] * 4)
     np.savez(tmp_path / "a.npz", X=np.eye(8, 2), Y=marks)
     for data in (read(table(tags=marks.tolist())), read_dataset(tmp_path / "a.npz")):
-        assert np.array_equal(data.Y, marks == 1) and np.array_equal(data.annotations.marks, marks)
+        assert np.array_equal(data.Y, marks == 1) and np.array_equal(data.annotations.observed, marks)
 
 
 @pytest.mark.parametrize("blank", ["", "NA", None])

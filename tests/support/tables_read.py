@@ -31,6 +31,6 @@ def tags(data):
 def answers(data):
     """For each item, each annotator's answers: 1, 0, or ? where they did not say."""
     said, found = data.annotations, [{} for _ in range(len(data))]
-    for row, who, marks in zip(said.row, said.annotator, said.marks, strict=True):
+    for row, who, marks in zip(said.row, said.annotator, said.observed, strict=True):
         found[row][said.annotator_names[who]] = "".join("01?"[mark] for mark in marks)
     return found
